@@ -1,0 +1,1 @@
+mayfly_library(base Boost::json fmt::fmt)

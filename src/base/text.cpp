@@ -1,0 +1,83 @@
+#include "base/text.h"
+
+#include <fmt/format.h>
+#include <boost/json/detail/utf8.hpp>
+
+#include <algorithm>
+#include <charconv>
+
+namespace mayfly {
+namespace {
+
+// Bytes in the character that `text` starts with, or 0 if it is not valid UTF-8.
+std::size_t character_size(std::string_view text) {
+  if (static_cast<unsigned char>(text[0]) < 0x80) return 1;
+  const std::uint16_t kind = boost::json::detail::classify_utf8(text[0] & 0x7F);
+  const std::size_t size = kind & 0xFF;
+  char padded[4] = {};
+  text.copy(padded, size);
+  return boost::json::detail::is_valid_utf8(padded, kind) ? size : 0;
+}
+
+char lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + ('a' - 'A')) : letter;
+}
+
+}  // namespace
+
+std::optional<std::size_t> count_characters(std::string_view text) {
+  std::size_t characters = 0;
+  for (; !text.empty(); ++characters) {
+    const std::size_t size = character_size(text);
+    if (size == 0) return std::nullopt;
+    text.remove_prefix(size);
+  }
+  return characters;
+}
+
+std::string quoted_for_message(std::string_view text) {
+  constexpr std::size_t kMostBytes = 48;
+  std::string quoted = "'";
+  while (!text.empty() && quoted.size() < kMostBytes) {
+    const std::size_t size = character_size(text);
+    const auto first = static_cast<unsigned char>(text[0]);
+    if (size == 0 || first < ' ' || first == 0x7F) {
+      quoted += fmt::format("\\x{:02x}", first);
+    } else {
+      quoted += text.substr(0, size);
+    }
+    text.remove_prefix(std::max<std::size_t>(size, 1));
+  }
+  return quoted + (text.empty() ? "'" : "...'");
+}
+
+bool equals_ignoring_case(std::string_view text, std::string_view other) {
+  return text.size() == other.size() &&
+         std::equal(text.begin(), text.end(), other.begin(),
+                    [](char a, char b) { return lower(a) == lower(b); });
+}
+
+std::optional<std::uint64_t> read_unsigned(std::string_view text) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end()) return std::nullopt;
+  return number;
+}
+
+std::string to_hex(std::string_view bytes) {
+  const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
+  return fmt::format("{:02x}", fmt::join(first, first + bytes.size(), ""));
+}
+
+std::optional<std::string> from_hex(std::string_view text) {
+  if (text.size() % 2 != 0) return std::nullopt;
+  std::string bytes;
+  for (const char* at = text.begin(); at != text.end(); at += 2) {
+    unsigned char byte = 0;
+    if (std::from_chars(at, at + 2, byte, 16).ptr != at + 2) return std::nullopt;
+    bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
+}  // namespace mayfly

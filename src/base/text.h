@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace mayfly {
+
+// Code points in `text`, or nothing if it is not valid UTF-8.
+std::optional<std::size_t> count_characters(std::string_view text);
+
+// Users' text made safe for a one-line message: quoted, escaped, valid UTF-8 and cut short.
+std::string quoted_for_message(std::string_view text);
+
+bool equals_ignoring_case(std::string_view text, std::string_view other);
+
+// Decimal digits and nothing else.
+std::optional<std::uint64_t> read_unsigned(std::string_view text);
+
+std::string to_hex(std::string_view bytes);
+std::optional<std::string> from_hex(std::string_view text);
+
+}  // namespace mayfly

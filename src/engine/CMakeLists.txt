@@ -1,0 +1,1 @@
+mayfly_library(engine mayfly_base)

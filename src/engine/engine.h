@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "base/status.h"
+#include "engine/operation.h"
+#include "engine/result.h"
+
+namespace mayfly::engine {
+
+// Where items and indexes get their memory.
+struct Allocator {
+  void* (*allocate)(std::size_t bytes) = nullptr;
+  void (*release)(void* block) = nullptr;
+  std::size_t (*usable_size)(void* block) = nullptr;
+};
+Allocator system_allocator();
+
+struct EngineOptions {
+  Allocator allocator = system_allocator();
+  // Real bytes. Past them writes that grow the store are refused, except in the system scope.
+  std::int64_t max_memory = kUnlimited;
+  // Random. Hash seeds, receipts and item ids come from it.
+  std::uint64_t seed = 0;
+  // Gets every change as encoded effects, if set. Those of one operation, its ONCE record
+  // included, are appended together, and the owner may take them between any two calls.
+  Buffer* effects = nullptr;
+  // Called when items of a queue may have become visible.
+  std::function<void(const PieceId&)> on_queue_changed;
+};
+
+// The whole store on one thread: runs operations, enforces limits, remembers ONCE, and emits each
+// change as an effect. It has no clock, lock or I/O. `now` never goes back.
+class Engine {
+ public:
+  explicit Engine(EngineOptions options);
+  ~Engine();
+
+  // Once before the first run(), after any apply(), and again on promotion to primary. From here on
+  // no etag, receipt or id equals an earlier one, even one whose effect was lost.
+  void renew_epoch(Millis now);
+
+  // Runs the operations in order, overlapping their cache misses. After a redirect the rest are
+  // skipped.
+  void run(std::span<const Operation* const> operations, Millis now, Sink& sink);
+
+  // One slice, well under a millisecond, of the work that time brings: returning hidden items,
+  // reclaiming expired and cleared ones. Call it again at next_due().
+  void maintain(Millis now);
+  Millis next_due() const;
+
+  // While `reason` is not empty, writes that grow the store get TotalMemoryOverLimit with it.
+  void refuse_growth(std::string reason);
+  std::int64_t memory_used() const;
+
+  // Replays whole effects. Ignores limits, expires nothing and emits nothing.
+  Expected<> apply(std::string_view effects);
+
+  // A walk over all state, with changes allowed between its slices. Applying the slices, and then
+  // every effect emitted since the walk began, gives the present state. One walk at a time.
+  void begin_snapshot();
+  // Appends about `bytes` of effects. False once the walk is complete.
+  bool continue_snapshot(Buffer& out, std::size_t bytes, Millis now);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace mayfly::engine

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "base/time.h"
+
+namespace mayfly::engine {
+
+inline constexpr std::int64_t kUnlimited = std::numeric_limits<std::int64_t>::max();
+inline constexpr Millis kMaxTtl = 45 * kDay;
+inline constexpr std::int64_t kDefaultValueBytes = 32768;
+inline constexpr std::int64_t kMaxValueBytes = 1 << 20;
+inline constexpr std::uint32_t kMaxItemsPerCall = 200;
+
+// The figures that hold for one scope right now. Policy works them out and the engine enforces
+// them, so that checking and charging are one atomic step. Units are counted over the last minute.
+struct Limits {
+  std::int64_t scope_bytes = kUnlimited;
+  std::int64_t scope_units = kUnlimited;
+  std::int64_t structure_units = kUnlimited;  // a sorted map, a queue, or one shard of either
+  std::int64_t structure_items = kUnlimited;
+  std::int64_t structure_bytes = kUnlimited;
+  std::int64_t piece_units = kUnlimited;
+  std::int64_t key_write_units = kUnlimited;  // one hash map key
+  std::int64_t key_read_units = kUnlimited;
+  std::int64_t value_bytes = kDefaultValueBytes;
+  std::int64_t once_bytes = kUnlimited;  // the scope's budget for ONCE records
+};
+inline constexpr Limits kDefaultLimits;
+
+}  // namespace mayfly::engine

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "base/time.h"
+#include "command/rights.h"
+#include "engine/piece_id.h"
+
+namespace mayfly::policy {
+
+// What an API key may do. The secret itself is never kept.
+struct Key {
+  bool covers(engine::ScopeId id) const;
+
+  std::string name;
+  std::string digest;  // SHA-256 of the secret, in hex
+  bool admin = false;
+  std::uint64_t universe = 0;
+  bool live = true;
+  bool test = true;
+  command::Rights rights = command::right::kRead | command::right::kWrite;
+  Millis created = 0;
+  Millis expires = kNever;
+  Millis last_used = 0;  // to the minute; 0: never
+};
+
+inline constexpr std::size_t kMinAdminSecretSize = 16;
+
+std::string make_secret();
+std::string digest_of(std::string_view secret);
+
+// One right, `read` or `write`, by name.
+Expected<command::Rights> rights_named(std::string_view name);
+std::vector<std::string_view> names_of(command::Rights rights);
+
+}  // namespace mayfly::policy

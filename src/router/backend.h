@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "base/task.h"
+#include "engine/operation.h"
+#include "engine/result.h"
+
+namespace mayfly::router {
+
+// How a store says, from any thread, that items of a queue may have become visible.
+using QueueListener = std::function<void(const engine::PieceId&)>;
+
+// Where operations run. Each event loop has its own, and calls it from that thread alone.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // Gives `sink` one result for each operation, in order, at once or on a later turn. Operations on
+  // one piece run in order. The caller keeps both arguments alive until the task is done.
+  virtual Task<> run(std::span<const engine::Operation* const> operations, engine::Sink& sink) = 0;
+
+  // Starts or stops telling the QueueListener of a queue's changes. Calls are paired, and may nest.
+  virtual void watch(const engine::PieceId& /*queue*/, bool /*wanted*/) {}
+
+  // Does the timed work that is due, and returns when there will be more.
+  virtual Millis maintain() = 0;
+
+  // Makes every effect so far safe to reveal. No reply leaves between run() and this.
+  virtual void commit() = 0;
+};
+
+}  // namespace mayfly::router

@@ -1,0 +1,1 @@
+mayfly_test(base mayfly_base)

@@ -19,6 +19,8 @@ class Clock {
  public:
   virtual ~Clock() = default;
   virtual Millis now() const = 0;
+  // Add this to a store time to get Unix time. Zero unless the wall clock has been stepped.
+  virtual Millis skew() const { return 0; }
 };
 
 }  // namespace mayfly

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/buffer.h"
+#include "base/task.h"
+#include "net/address.h"
+#include "net/loop.h"
+#include "net/protocol.h"
+
+namespace mayfly::net {
+
+class Socket;
+class TlsContext;
+
+// One TCP connection, plain or TLS, accepted or dialled. Its loop owns it; everything here is for
+// that loop's thread.
+class Connection {
+ public:
+  // Connects in the background; output may be written at once. A failure arrives as
+  // Protocol::closed(). A dialled connection has no limits or time-outs and is never paused, so its
+  // protocol must bound what it queues. `tls` may be null.
+  static Connection& dial(Loop& loop, const Address& address, const TlsContext* tls,
+                          const ProtocolFactory& make_protocol);
+  ~Connection();
+
+  Buffer& input() { return input_; }
+  // Whatever is in it is sent, and consumed, at the end of the turn. Asking for it is what tells
+  // the loop so: ask again after each suspension, and leave nothing in it to be patched later.
+  Buffer& output() {
+    if (!flush_queued_) queue_flush();
+    return output_;
+  }
+  // The peer is behind with its replies: receive() is not called until it has caught up.
+  bool congested() const { return output_.size() >= kPauseBytes; }
+
+  // For a task that streams a long reply. Resumes in a later turn, once the connection is not
+  // congested. False: it is closing, so give up.
+  Task<bool> writable();
+
+  // An accepted connection starts out anonymous: it may hold kMaxAnonymousBytes of input, and is
+  // refused after Limits::auth_timeout. Each call with false starts that time anew.
+  void set_authenticated(bool authenticated);
+  bool authenticated() const { return authenticated_; }
+
+  // Receives no more, abandons an unfinished task, sends all output and then closes.
+  void close();
+  // Closes at once, discarding output.
+  void drop(std::string_view reason);
+  bool closing() const { return phase_ != Phase::Open; }
+  // The server is shutting down, and will close this connection between two requests.
+  bool draining() const { return loop_.draining_; }
+
+  bool encrypted() const;
+  Loop& loop() { return loop_; }
+
+ private:
+  friend class Loop;
+  friend class Listener;
+  friend class Socket;
+
+  enum class Phase : std::uint8_t {
+    Open,
+    Closing,    // sending what is left
+    Lingering,  // discarding input, because closing over unread bytes can destroy the last reply
+    Closed,
+  };
+
+  Connection(Loop& loop, bool accepted, const TlsContext* tls, const std::string& host);
+  static Connection& add(std::unique_ptr<Connection> connection, const ProtocolFactory& make);
+  static void accept(Loop& loop, int descriptor, const TlsContext* tls, const ProtocolFactory& make,
+                     bool over_limit);
+
+  // The two halves of a turn. flush() calls no protocol, so nothing new is revealed by it.
+  void serve();
+  void flush();
+
+  void read();
+  void feed_protocol();
+  Task<> await(Task<> task);
+  void refuse(Refusal refusal, std::string_view message);
+  void finish();
+  void review();
+  bool check_deadlines();
+  void release_spare_buffers();
+  void count_buffers();
+  bool mid_request() const;
+  bool unsent() const;
+  bool paused() const { return accepted_ && congested(); }
+  bool wants_input() const;
+  std::size_t input_limit() const;
+  void queue_serve();
+  void queue_flush();
+
+  Loop& loop_;
+  std::unique_ptr<Socket> socket_;
+  std::unique_ptr<Protocol> protocol_;
+  Buffer input_;
+  Buffer output_;
+  Signal writable_;
+  std::string close_reason_;
+
+  std::size_t index_ = 0;  // in the loop's list
+  std::size_t counted_bytes_ = 0;
+  Millis holding_since_ = 0;  // when its buffers were last empty
+  Millis last_progress_ = 0;  // when a byte last moved in the direction that it waits for
+  Millis deadline_ = kNever;  // to authenticate, or to stop lingering
+
+  Phase phase_ = Phase::Open;
+  bool accepted_;
+  bool authenticated_;
+  bool busy_ = false;
+  bool abandoned_ = false;
+  bool awaits_writable_ = false;
+  bool backlog_ = false;      // receive() may have more to do with the input that is there
+  bool input_ended_ = false;  // all that the peer will ever send has been read
+  bool told_closed_ = false;
+  bool serve_queued_ = false;
+  bool flush_queued_ = false;
+  bool watched_ = false;
+};
+
+}  // namespace mayfly::net

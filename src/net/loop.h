@@ -1,0 +1,97 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "base/time.h"
+#include "net/limits.h"
+
+struct uv_loop_s;
+struct uv_timer_s;
+
+namespace mayfly::net {
+
+class Connection;
+
+// One thread's event loop. A turn waits for events, lets each connection that has any read once and
+// run its protocol, calls the settle function, and only then lets each send once. Nothing is sent
+// at any other point.
+//
+// Only post(), wake() and accepted() are for other threads. Its timers and listeners must be
+// destroyed before it.
+class Loop {
+ public:
+  explicit Loop(Limits limits = {});
+  ~Loop();
+
+  // `settle` runs in every turn before anything is sent. It returns how long the loop may sleep
+  // afterwards, or kNever.
+  void on_settle(std::function<Millis()> settle);
+
+  // Runs turns until stop().
+  void run();
+  // Drops every connection, and ends run() once their tasks are done.
+  void stop();
+  // Closes each accepted connection as soon as it is between requests, then stops. After `patience`
+  // it stops anyway.
+  void drain(Millis patience);
+
+  // Runs `work` in a coming turn, in the order of posting.
+  void post(std::function<void()> work);
+  // Makes sure that the settle function runs again soon.
+  void wake();
+
+  // Closes the connections whose protocol is no longer permitted().
+  void close_forbidden();
+
+  // Open connections that were accepted, not dialled.
+  std::size_t accepted() const { return accepted_; }
+  // Monotonic, and read once a turn. It is not store time.
+  Millis now() const;
+  uv_loop_s* handle();
+
+ private:
+  friend class Connection;
+  friend class Listener;
+  struct State;
+
+  void turn();
+  void sweep();
+  void shed_buffers();
+  void destroy(Connection& connection);
+
+  Limits limits_;
+  std::unique_ptr<State> state_;
+  std::atomic<std::size_t> accepted_ = 0;
+  std::size_t buffer_bytes_ = 0;
+  bool draining_ = false;
+  bool stopping_ = false;
+  std::vector<std::unique_ptr<Connection>> connections_;
+  std::vector<Connection*> to_serve_;
+  std::vector<Connection*> to_flush_;
+  // Those with a deadline or large buffers. Idle ones are in no list, and cost no time.
+  std::vector<Connection*> watched_;
+  std::vector<char> scratch_;  // every read lands here first
+};
+
+// Calls a function on its loop, inside a turn. The function may restart or destroy the timer.
+class Timer {
+ public:
+  Timer(Loop& loop, std::function<void()> on_due);
+  Timer(const Timer&) = delete;
+  ~Timer();
+
+  // Once, after `delay`. It replaces any earlier start.
+  void start(Millis delay);
+  void cancel();
+  bool running() const;
+
+ private:
+  std::function<void()> on_due_;
+  uv_timer_s* handle_;
+};
+
+}  // namespace mayfly::net

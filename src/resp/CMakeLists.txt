@@ -1,0 +1,1 @@
+mayfly_library(resp mayfly_base)

@@ -19,13 +19,13 @@ std::size_t character_size(std::string_view text) {
   return boost::json::detail::is_valid_utf8(padded, kind) ? size : 0;
 }
 
-char lower(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter + ('a' - 'A')) : letter;
-}
-
 }  // namespace
 
 std::optional<std::size_t> count_characters(std::string_view text) {
+  char all_bits = 0;
+  for (const char byte : text) all_bits |= byte;
+  if ((all_bits & 0x80) == 0) return text.size();
+
   std::size_t characters = 0;
   for (; !text.empty(); ++characters) {
     const std::size_t size = character_size(text);
@@ -49,12 +49,6 @@ std::string quoted_for_message(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(size, 1));
   }
   return quoted + (text.empty() ? "'" : "...'");
-}
-
-bool equals_ignoring_case(std::string_view text, std::string_view other) {
-  return text.size() == other.size() &&
-         std::equal(text.begin(), text.end(), other.begin(),
-                    [](char a, char b) { return lower(a) == lower(b); });
 }
 
 std::optional<std::uint64_t> read_unsigned(std::string_view text) {

@@ -14,7 +14,15 @@ std::optional<std::size_t> count_characters(std::string_view text);
 // Users' text made safe for a one-line message: quoted, escaped, valid UTF-8 and cut short.
 std::string quoted_for_message(std::string_view text);
 
-bool equals_ignoring_case(std::string_view text, std::string_view other);
+constexpr bool equals_ignoring_case(std::string_view text, std::string_view other) {
+  if (text.size() != other.size()) return false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == other[i]) continue;
+    const int lower = text[i] | 0x20;
+    if (lower != (other[i] | 0x20) || lower < 'a' || lower > 'z') return false;
+  }
+  return true;
+}
 
 // Decimal digits and nothing else.
 std::optional<std::uint64_t> read_unsigned(std::string_view text);

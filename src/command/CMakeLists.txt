@@ -1,0 +1,1 @@
+mayfly_library(command mayfly_engine)

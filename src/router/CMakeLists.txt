@@ -1,0 +1,1 @@
+mayfly_library(router mayfly_command)

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+
+#include "engine/operation.h"
+#include "router/structure_key.h"
+
+namespace mayfly::router {
+
+// Which piece an operation belongs to. A shard count never changes once set, so one loop's
+// knowledge can only be wrong by assuming "unsharded", and piece 0 then redirects it.
+class Placement {
+ public:
+  // Fills in the piece index and shard count. False: the operation needs several pieces.
+  bool place(engine::Operation& op);
+
+  unsigned pieces_of(const engine::PieceId& structure) const;
+  void learn(const engine::PieceId& structure, unsigned shards);
+
+  // The shard at which a read or a peek starts to gather.
+  unsigned first_to_read(const engine::Operation& op);
+
+ private:
+  struct Sharding {
+    unsigned count = 0;
+    unsigned adds = 0;
+    unsigned reads = 0;
+  };
+
+  std::map<StructureKey, Sharding, std::less<>> sharded_;
+};
+
+}  // namespace mayfly::router

@@ -1,0 +1,144 @@
+#include "router/waits.h"
+
+#include <algorithm>
+
+#include "router/merges.h"
+
+namespace mayfly::router {
+namespace {
+
+using engine::Operation;
+using engine::OwnedResult;
+
+constexpr Millis kChargedPeriod = 2 * kSecond;
+// All waits are charged together, so that thousands of them cost one wake-up.
+constexpr Millis kChargeInterval = kSecond;
+
+OwnedResult nothing() {
+  return OwnedResult(engine::Result{.status = Status::NoItemFound, .units = 1});
+}
+
+}  // namespace
+
+struct Waits::Wait : WaitList::Waiter {
+  Wait(const command::Command& command, ReplySink& reply_sink, Group& own_group,
+       WaitList::Inbox& inbox, Millis now)
+      : Waiter(command.op, inbox),
+        read(command),
+        sink(reply_sink),
+        group(own_group),
+        deadline(command.wait == kNever ? kNever : now + command.wait),
+        charged_until(now) {}
+
+  const command::Command& read;
+  ReplySink& sink;
+  Group& group;
+  Millis deadline;
+  Millis charged_until;
+  Signal called;
+};
+
+Task<OwnedResult> Waits::wait(const command::Command& read, ReplySink& sink, Group& group) {
+  OwnedResult result = nothing();
+  if (group.over || draining_) co_return std::move(result);
+
+  Wait self(read, sink, group, inbox_, clock_.now());
+  group.members.push_back(&self);
+  by_deadline_.emplace(self.deadline, &self);
+  backend_.watch(read.op.piece, true);
+  list_.join(self);
+
+  do {
+    co_await self.called;
+    const WaitList::State state = list_.state_of(self);
+    if (state == WaitList::State::Superseded || group.over || draining_) break;
+    if (state != WaitList::State::HasTurn) continue;
+    result = co_await take_turn(self);
+    if (result.status != Status::NoItemFound) break;
+    list_.pass(self, result.count);
+  } while (clock_.now() < self.deadline);
+
+  list_.leave(self);
+  backend_.watch(read.op.piece, false);
+  by_deadline_.erase({self.deadline, &self});
+  std::erase(group.members, &self);
+  end(group);
+  co_await charge_time(std::vector<Wait*>(1, &self), clock_.now());
+  co_return std::move(result);
+}
+
+Task<OwnedResult> Waits::take_turn(Wait& wait) {
+  Parts parts(backend_, placement_, wait.read.op);
+  if (!co_await parts.admit(engine::Metering::Free)) co_return parts.failure();
+  OwnedResult result = co_await gather_read(parts, 1);
+  if (!wait.group.abandoned || result.items.empty()) co_return std::move(result);
+  co_await hand_back(parts, result.receipt, std::max<std::uint64_t>(result.receipt_shards, 1));
+  co_return nothing();
+}
+
+void Waits::end(Group& group) {
+  if (std::exchange(group.over, true)) return;
+  for (Wait* member : group.members) list_.call(*member);
+}
+
+void Waits::drain() {
+  draining_ = true;
+  for (const auto& [deadline, wait] : by_deadline_) list_.call(*wait);
+}
+
+bool Waits::tick() {
+  if (!by_deadline_.empty()) {
+    const Millis now = clock_.now();
+    for (const auto& [deadline, wait] : by_deadline_) {
+      if (deadline > now) break;
+      list_.call(*wait);
+    }
+    called_until_ = now;
+    if (now >= next_charge_) {
+      next_charge_ = now + kChargeInterval;
+      std::vector<Wait*> all;
+      all.reserve(by_deadline_.size());
+      for (const auto& [deadline, wait] : by_deadline_) all.push_back(wait);
+      charge_time(std::move(all), now);
+    }
+  }
+  bool any = false;
+  while (WaitList::Waiter* waiter = list_.next_called(inbox_)) {
+    static_cast<Wait*>(waiter)->called.fire();
+    any = true;
+  }
+  return any;
+}
+
+Millis Waits::next_due() const {
+  if (by_deadline_.empty()) return kNever;
+  // A wait that has been called for its deadline ends when the backend answers it.
+  const auto next = by_deadline_.lower_bound({called_until_ + 1, nullptr});
+  return next == by_deadline_.end() ? next_charge_ : std::min(next->first, next_charge_);
+}
+
+// The waits may end before the backend answers, so the charges own what they point at.
+Task<> Waits::charge_time(std::vector<Wait*> waits, Millis now) {
+  Arena arena;
+  std::vector<Operation> charges;
+  for (Wait* wait : waits) {
+    const auto periods = static_cast<std::uint32_t>(
+        (std::min(now, wait->deadline) - wait->charged_until) / kChargedPeriod);
+    if (periods == 0) continue;
+    wait->charged_until += periods * kChargedPeriod;
+    wait->sink.waited(wait->read, periods);
+
+    engine::PieceId queue = wait->read.op.piece;
+    queue.index = 0;
+    if (charges.empty() || charges.back().piece != queue) {
+      queue.name = arena.keep(queue.name);
+      engine::Limits& limits = arena.make<engine::Limits>(1).front();
+      limits = *wait->read.op.limits;
+      charges.push_back({.verb = engine::Verb::Charge, .piece = queue, .limits = &limits});
+    }
+    charges.back().count += periods;
+  }
+  co_await run_owned(backend_, std::move(charges));
+}
+
+}  // namespace mayfly::router

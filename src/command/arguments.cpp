@@ -38,7 +38,8 @@ bool check_distinct(Words& words, std::span<const engine::Step> steps) {
   std::transform(steps.begin(), steps.end(), keys.begin(), [](auto& step) { return step.key; });
   std::sort(keys.begin(), keys.end());
   const auto twice = std::adjacent_find(keys.begin(), keys.end());
-  return twice == keys.end() || words.refuse("two steps have the key " + quoted_for_message(*twice));
+  return twice == keys.end() ||
+         words.refuse("two steps have the key " + quoted_for_message(*twice));
 }
 
 // TTL may stand before, between or after the steps.
@@ -94,10 +95,9 @@ constexpr Argument kFirstRank{
     "", "firstRank", [](Words& w) { return w.integer("firstRank", 1, kMaxRank, w.op().rank); }};
 constexpr Argument kBefore{
     "", "before", [](Words& w) { return w.count("before", 0, kMaxItemsPerCall, w.op().before); }};
-constexpr Argument kAfter{"", "after", [](Words& w) {
-                            return w.count("after", 0, kMaxItemsPerCall - w.op().before,
-                                           w.op().count);
-                          }};
+constexpr Argument kAfter{
+    "", "after",
+    [](Words& w) { return w.count("after", 0, kMaxItemsPerCall - w.op().before, w.op().count); }};
 constexpr Argument kSteps{"", "[TTL seconds] (SET key etag json sortKey | DEL key etag)...",
                           read_steps};
 constexpr Argument kReceipt{"", "receipt", [](Words& w) {
@@ -113,9 +113,8 @@ constexpr Argument kPlayers{
 constexpr Argument kShardedKind{"", "SM|Q", read_sharded_kind};
 constexpr Argument kShardedName{"", "name",
                                 [](Words& w) { return w.name("name", w.op().piece.name); }};
-constexpr Argument kShards{"", "shards", [](Words& w) {
-                             return w.count("shards", 2, engine::kMaxShards, w.op().count);
-                           }};
+constexpr Argument kShards{
+    "", "shards", [](Words& w) { return w.count("shards", 2, engine::kMaxShards, w.op().count); }};
 
 constexpr Argument kTtl{"TTL", "seconds", read_ttl};
 constexpr Argument kKeepTtl{"KEEPTTL", "",
@@ -144,8 +143,10 @@ constexpr Argument kMax{"MAX", "number", [](Words& w) { return w.number("MAX", w
 constexpr Argument kCursor{"CURSOR", "cursor",
                            [](Words& w) { return w.text("CURSOR", w.op().cursor); }};
 constexpr Argument kPrefix{"PREFIX", "text", [](Words& w) { return w.text("PREFIX", w.op().key); }};
-constexpr Argument kLower{"GT", "bound", [](Words& w) { return w.bound("GT bound", w.op().lower); }};
-constexpr Argument kUpper{"LT", "bound", [](Words& w) { return w.bound("LT bound", w.op().upper); }};
+constexpr Argument kLower{"GT", "bound",
+                          [](Words& w) { return w.bound("GT bound", w.op().lower); }};
+constexpr Argument kUpper{"LT", "bound",
+                          [](Words& w) { return w.bound("LT bound", w.op().upper); }};
 constexpr Argument kWithEtags{"WITHETAGS", "", [](Words& w) {
                                 w.command().flags |= Command::kWithEtags;
                                 return true;

@@ -44,8 +44,9 @@ bool read_options(Words& words, const Spec& spec, std::span<const Argument* cons
     // Rivals share a bit.
     const std::uint32_t bit = 1U << (options[index]->rival != nullptr ? index - 1 : index);
     if ((given & bit) != 0) {
-      return words.refuse(fmt::format("{} repeats or contradicts an earlier option; the form is {} {}",
-                                      options[index]->keyword, spec.name, syntax_of(spec)));
+      return words.refuse(
+          fmt::format("{} repeats or contradicts an earlier option; the form is {} {}",
+                      options[index]->keyword, spec.name, syntax_of(spec)));
     }
     given |= bit;
     if (!options[index]->read(words)) return false;

@@ -212,6 +212,8 @@ std::string syntax_of(const Spec& spec) {
   return syntax;
 }
 
-bool writes(const Spec& spec) { return (spec.needs.all & (kWrite | kFlush)) != 0 || spec.verb == V::Shard; }
+bool writes(const Spec& spec) {
+  return (spec.needs.all & (kWrite | kFlush)) != 0 || spec.verb == V::Shard;
+}
 
 }  // namespace mayfly::command

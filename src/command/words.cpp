@@ -117,8 +117,9 @@ bool Words::count(std::string_view what, std::uint32_t least, std::uint32_t most
 bool Words::to_millis(std::string_view what, double seconds, Status out_of_range, Millis& out) {
   constexpr Millis kMostSeconds = engine::kMaxTtl / kSecond;
   if (seconds < 0 || seconds > kMostSeconds) {
-    return refuse(fmt::format("{} must be from 0 to {} seconds, not {}", what, kMostSeconds, seconds),
-                  out_of_range);
+    return refuse(
+        fmt::format("{} must be from 0 to {} seconds, not {}", what, kMostSeconds, seconds),
+        out_of_range);
   }
   out = std::llround(seconds * kSecond);
   return true;

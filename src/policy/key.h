@@ -36,5 +36,6 @@ std::string digest_of(std::string_view secret);
 // One right, `read` or `write`, by name.
 Expected<command::Rights> rights_named(std::string_view name);
 std::vector<std::string_view> names_of(command::Rights rights);
+std::string describe(command::Needs needs);
 
 }  // namespace mayfly::policy

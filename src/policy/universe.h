@@ -28,10 +28,16 @@ struct Figure {
 std::span<const Figure> figures();
 
 struct Universe {
+  bool operator==(const Universe&) const = default;
+
   std::uint64_t id = 0;
   Preset preset = Preset::Open;
   std::map<std::string, std::int64_t, std::less<>> overrides;  // by figure name
+  Millis peak_reset = 0;  // users before this time do not count towards the peak
 };
+
+// The number of users that an operator has fixed, if any.
+std::optional<std::int64_t> fixed_users(const Universe& universe);
 
 struct Users {
   std::int64_t now = 0;

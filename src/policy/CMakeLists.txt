@@ -1,0 +1,1 @@
+mayfly_library(policy mayfly_router OpenSSL::Crypto spdlog::spdlog)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policy/key.h"
+#include "policy/population.h"
+#include "policy/universe.h"
+
+// Policy's state as it is stored in the reserved scope. docs/access.md describes each record.
+namespace mayfly::policy {
+
+// An admin key that has replaced others.
+struct AdminRecord {
+  std::string digest;
+  std::vector<std::string> retired;
+};
+
+std::string encode(const Key& key);
+std::string encode(const Universe& universe);
+std::string encode(const AdminRecord& admin);
+std::string encode(engine::ScopeId scope, const Sighting& sighting);
+
+// Each gives false, and logs it, if the record is not one.
+bool decode(std::string_view json, Key& key);
+bool decode(std::string_view json, Universe& universe);
+bool decode(std::string_view json, AdminRecord& admin);
+bool decode(std::string_view json, engine::ScopeId& scope, Sighting& sighting);
+
+}  // namespace mayfly::policy

@@ -1,0 +1,42 @@
+#include "policy/registry.h"
+
+#include <algorithm>
+
+namespace mayfly::policy {
+namespace {
+
+constexpr Millis kReloadInterval = 500;
+
+}  // namespace
+
+Registry::Registry(RegistryOptions options, const Clock& clock)
+    : options_(std::move(options)), clock_(clock) {
+  set_admin(digest_of(options_.admin_secret));
+}
+
+Task<Expected<>> Registry::load(router::Router& router) { return reload(router, true); }
+
+// Each part goes ahead whatever became of the others: a shard that is down must not hold up a
+// revocation that another one stores.
+Task<Expected<>> Registry::reload(router::Router& router, bool with_peaks) {
+  Task<Expected<>> keys = load_keys(router);
+  Expected<> outcome = co_await load_universes(router);
+  if (outcome && with_peaks) outcome = co_await load_peaks(router);
+  if (outcome) outcome = co_await load_reports(router);
+  Expected<> keys_outcome = co_await keys;
+  co_return keys_outcome ? outcome : keys_outcome;
+}
+
+Millis Registry::tick(router::Router& router) {
+  if (!options_.shared && next_key_expiry_ == kNever) return kNever;
+  const Millis now = clock_.now();
+  if (now >= next_key_expiry_) change_keys([] {});
+  if (!options_.shared) return next_key_expiry_;
+  if (now >= next_reload_) {
+    next_reload_ = now + kReloadInterval;
+    if (reloading_.done()) reloading_ = reload(router, false);
+  }
+  return std::min<Millis>(next_key_expiry_, next_reload_);
+}
+
+}  // namespace mayfly::policy

@@ -1,0 +1,214 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "policy/records.h"
+#include "policy/registry.h"
+#include "policy/system_map.h"
+
+namespace mayfly::policy {
+namespace {
+
+using engine::Scope;
+using engine::ScopeId;
+
+constexpr const char* kUniverses = "universes";
+constexpr const char* kPeaks = "user-peaks";
+// How far back a reload looks for reports that other processes dated by their own clocks.
+constexpr Millis kReportOverlap = 3 * kSecond;
+
+// Ordered by time, so that a reload reads only what is new.
+SystemMap reports(router::Router& router) {
+  return {router, "user-reports", engine::Kind::SortedMap};
+}
+
+std::string key_in(ScopeId scope, const auto& rest) {
+  return fmt::format("{}/{}/{}", scope.universe, name_of(scope.scope), rest);
+}
+
+Expected<> check(const Universe& universe) {
+  for (const auto& [name, value] : universe.overrides) {
+    const auto figure = std::ranges::find(figures(), name, &Figure::name);
+    if (figure == figures().end()) return invalid("unknown limit " + quoted_for_message(name));
+    if (value < 0 || value > figure->most) {
+      return invalid(fmt::format("{} must be from 0 to {}", name, figure->most));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Universe Registry::settings_of(std::uint64_t id) const {
+  const auto found = universes_.find(id);
+  return found == universes_.end() ? Universe{id, options_.default_preset} : found->second;
+}
+
+void Registry::adopt(const Universe& universe) {
+  Universe& known = universes_.try_emplace(universe.id, settings_of(universe.id)).first->second;
+  if (known == universe) return;
+  if (known.peak_reset != universe.peak_reset) {
+    for (const Scope scope : {Scope::Live, Scope::Test}) {
+      populations_[{universe.id, scope}].forget_until(universe.peak_reset);
+    }
+  }
+  known = universe;
+  ++version_;
+}
+
+std::int64_t Registry::users_now(ScopeId scope, Millis now) const {
+  const auto found = populations_.find(scope);
+  const std::int64_t reported = found == populations_.end() ? 0 : found->second.reported(now);
+  return fixed_users(settings_of(scope.universe)).value_or(reported);
+}
+
+Task<Expected<>> Registry::load_universes(router::Router& router) {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t edits = edits_;
+  lock.unlock();
+  const auto stored = co_await SystemMap(router, kUniverses).all();
+  if (!stored) co_return tl::unexpected(stored.error());
+  lock.lock();
+  for (const SystemMap::Entry& entry : *stored) {
+    Universe universe;
+    if (edits == edits_ && decode(entry.value, universe) && check(universe)) adopt(universe);
+  }
+  co_return Expected<>();
+}
+
+Task<Expected<>> Registry::load_peaks(router::Router& router) {
+  const auto stored = co_await SystemMap(router, kPeaks).all();
+  if (!stored) co_return tl::unexpected(stored.error());
+  const std::lock_guard lock(mutex_);
+  for (const SystemMap::Entry& entry : *stored) {
+    ScopeId scope;
+    Sighting sighting;
+    if (decode(entry.value, scope, sighting) &&
+        sighting.at > settings_of(scope.universe).peak_reset) {
+      populations_[scope].note(sighting);
+    }
+  }
+  reports_read_until_ = 0;
+  ++version_;
+  co_return Expected<>();
+}
+
+Task<Expected<>> Registry::load_reports(router::Router& router) {
+  const Millis now = clock_.now();
+  std::unique_lock lock(mutex_);
+  const auto since = static_cast<double>(reports_read_until_ - kReportOverlap);
+  lock.unlock();
+  const auto stored = co_await reports(router).after(since);
+  if (!stored) co_return tl::unexpected(stored.error());
+
+  lock.lock();
+  reports_read_until_ = now;
+  std::set<ScopeId> changed;
+  for (const SystemMap::Entry& entry : *stored) {
+    ScopeId scope;
+    Sighting sighting;
+    if (!decode(entry.value, scope, sighting)) continue;
+    populations_[scope].report(entry.key, sighting);
+    changed.insert(scope);
+  }
+  for (const ScopeId scope : changed) populations_[scope].note({users_now(scope, now), now});
+  if (!changed.empty()) ++version_;
+  co_return Expected<>();
+}
+
+std::vector<Universe> Registry::universes() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Universe> all;
+  all.reserve(universes_.size());
+  for (const auto& [id, universe] : universes_) all.push_back(universe);
+  return all;
+}
+
+Universe Registry::universe(std::uint64_t id) const {
+  const std::lock_guard lock(mutex_);
+  return settings_of(id);
+}
+
+void Registry::bring_into_being(router::Router& router, std::uint64_t id) {
+  const Universe universe{id, options_.default_preset};
+  {
+    const std::lock_guard lock(mutex_);
+    if (!universes_.emplace(id, universe).second) return;
+  }
+  SystemMap(router, kUniverses)
+      .compare_set(std::to_string(id), 0, encode(universe), SystemMap::kForever);
+}
+
+Task<Expected<>> Registry::set_universe(router::Router& router, Universe universe) {
+  Expected<> outcome = check(universe);
+  const Universe before = this->universe(universe.id);
+  // A fixed number that ends still counts towards the peak, as reported ones do.
+  if (universe.peak_reset == before.peak_reset && fixed_users(before)) {
+    const ScopeId live{universe.id, Scope::Live};
+    const ScopeId test{universe.id, Scope::Test};
+    if (outcome) outcome = co_await note_users(router, live);
+    if (outcome) outcome = co_await note_users(router, test);
+  }
+  if (!outcome) co_return outcome;
+  outcome = co_await SystemMap(router, kUniverses)
+                .set(std::to_string(universe.id), encode(universe), SystemMap::kForever);
+  if (!outcome) co_return outcome;
+  const std::lock_guard lock(mutex_);
+  ++edits_;
+  adopt(universe);
+  co_return outcome;
+}
+
+Task<Expected<>> Registry::reset_peak(router::Router& router, std::uint64_t universe) {
+  Universe settings = this->universe(universe);
+  settings.peak_reset = std::max(clock_.now(), settings.peak_reset + 1);
+  return set_universe(router, std::move(settings));
+}
+
+Registry::Standing Registry::standing(ScopeId scope) const {
+  const std::lock_guard lock(mutex_);
+  const Millis now = clock_.now();
+  Standing standing;
+  standing.users.peak = standing.users.now = users_now(scope, now);
+  if (const auto found = populations_.find(scope); found != populations_.end()) {
+    standing.users.peak = std::max(standing.users.now, found->second.peak(now));
+    standing.until = found->second.next_change();
+  }
+  standing.limits = limits_for(settings_of(scope.universe), scope.scope == Scope::Test,
+                               standing.users, options_.max_memory);
+  return standing;
+}
+
+Task<Expected<>> Registry::note_users(router::Router& router, ScopeId scope) {
+  std::unique_lock lock(mutex_);
+  const Millis now = clock_.now();
+  const Sighting* highest = populations_[scope].note({users_now(scope, now), now});
+  if (highest == nullptr) co_return Expected<>();
+  std::string record = encode(scope, *highest);
+  lock.unlock();
+  co_return co_await SystemMap(router, kPeaks)
+      .set(key_in(scope, now / kHour), std::move(record), kLookBack + kReportLife);
+}
+
+Task<Expected<std::int64_t>> Registry::report_users(router::Router& router, ScopeId scope,
+                                                    std::string server, std::int64_t users) {
+  const Sighting sighting{users, clock_.now()};
+  const std::string key = key_in(scope, digest_of(server).substr(0, 32));
+  std::unique_lock lock(mutex_);
+  const std::int64_t before = users_now(scope, sighting.at);
+  if (!populations_[scope].report(key, sighting)) {
+    co_return invalid(fmt::format("at most {} servers can report users", Population::kMaxServers));
+  }
+  const std::int64_t after = users_now(scope, sighting.at);
+  if (after != before) ++version_;
+  lock.unlock();
+
+  Expected<> saved = co_await reports(router).set(key, encode(scope, sighting), kReportLife,
+                                                  static_cast<double>(sighting.at));
+  if (saved) saved = co_await note_users(router, scope);
+  if (!saved) co_return tl::unexpected(saved.error());
+  co_return after;
+}
+
+}  // namespace mayfly::policy

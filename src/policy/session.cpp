@@ -1,0 +1,153 @@
+#include "policy/session.h"
+
+#include <openssl/crypto.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/json_writer.h"
+
+namespace mayfly::policy {
+namespace {
+
+using command::Command;
+using engine::OwnedResult;
+
+bool same_secret(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+OwnedResult budget(const Registry::Standing& standing, const engine::Result& usage) {
+  Buffer text;
+  json::Writer out(text);
+  const auto quota = [&](std::string_view name, std::int64_t limit) {
+    limit == engine::kUnlimited ? out.key(name).null() : out.key(name).integer(limit);
+  };
+  out.object().key("users").integer(standing.users.now).key("memoryUsed").integer(usage.bytes);
+  quota("memoryQuota", standing.limits.scope_bytes);
+  out.key("unitsUsed").integer(usage.count);
+  quota("unitsQuota", standing.limits.scope_units);
+  out.end_object();
+  return OwnedResult(engine::Result{.text = text.view()});
+}
+
+}  // namespace
+
+Session::Session(Context context)
+    : context_(context),
+      pipeline_(context.router, [this](const Command& command) { return keep_house(command); }) {}
+
+std::optional<Denial> Session::authenticate(std::string_view secret,
+                                            std::optional<std::uint64_t> universe,
+                                            std::optional<engine::Scope> scope) {
+  std::shared_ptr<const Key> other;
+  if (!same_secret(secret, secret_) || !valid()) {
+    other = context_.registry.find_key(secret);
+    if (!other) return Denial::UnknownKey;
+  }
+  const Key& key = other ? *other : *key_;
+  const engine::ScopeId wanted{
+      universe.value_or(key.universe),
+      scope.value_or(key.live ? engine::Scope::Live : engine::Scope::Test)};
+  if (!key.covers(wanted)) return Denial::Forbidden;
+  if (!other && wanted == scope_) return std::nullopt;
+
+  if (other) {
+    key_ = std::move(other);
+    std::from_chars(key_->digest.data(), key_->digest.data() + 16, key_id_, 16);
+    secret_ = secret;
+  }
+  scope_ = wanted;
+  refresh();
+  return std::nullopt;
+}
+
+bool Session::valid() {
+  if (!key_) return false;
+  if (version_ != context_.registry.version() || context_.router.clock().now() >= stale_at_) {
+    refresh();
+  }
+  return valid_;
+}
+
+void Session::refresh() {
+  Registry& registry = context_.registry;
+  version_ = registry.version();
+  valid_ = registry.find_digest(key_->digest) != nullptr;
+  const Registry::Standing standing = registry.standing(scope_);
+  limits_ = standing.limits;
+  stale_at_ = std::min({standing.until, key_->expires, context_.router.clock().now() + kMinute});
+  in_use_ = false;
+}
+
+void Session::authorise(Command& command) {
+  command.op.piece.scope = scope_;
+  command.op.limits = &limits_;
+  if (!valid_) {
+    command.refusal = Status::AccessDenied;
+    command.message = key_ ? "the key has been revoked or has expired" : "a key is required";
+  } else if (!command.needs.met_by(key_->rights)) {
+    command.refusal = Status::AccessDenied;
+    command.message = messages_.keep("the key needs the right " + describe(command.needs));
+  } else if (command.words_hash) {
+    command.op.once = {command.words_hash.high ^ key_id_, command.words_hash.low};
+  }
+  if (!in_use_ && command.refusal == Status::Success) [[unlikely]] {
+    in_use_ = true;
+    context_.registry.note_use(context_.router, *key_);
+    context_.registry.bring_into_being(context_.router, scope_.universe);
+  }
+}
+
+Task<std::size_t> Session::run(std::span<Command> commands, router::ReplySink& sink) {
+  sink_ = &sink;
+  observer_ = valid() ? context_.observer : nullptr;
+  messages_.clear();
+  timed_ = commands;
+  for (Command& command : commands) {
+    authorise(command);
+    if (command.wait != 0) timed_ = {};
+  }
+  if (observer_ == nullptr) return pipeline_.run(commands, sink);
+  started_ = std::chrono::steady_clock::now();
+  return pipeline_.run(commands, *this);
+}
+
+Task<OwnedResult> Session::call(Command command) {
+  struct Keeper : router::ReplySink {
+    void reply(const Command&, const engine::Result& given) override {
+      result = OwnedResult(given);
+    }
+    OwnedResult result;
+  } keeper;
+  if (co_await run(std::span(&command, 1), keeper) == 1) co_return std::move(keeper.result);
+  co_return OwnedResult(Error{Status::InternalError, "the connection closed; nothing was written"});
+}
+
+void Session::reply(const Command& command, const engine::Result& result) {
+  sink_->reply(command, result);
+  observer_->record(caller(), command, result);
+  if (!timed_.empty() && &command == &timed_.back()) {
+    observer_->timed(caller(), timed_.size(), std::chrono::steady_clock::now() - started_);
+  }
+}
+
+void Session::waited(const Command& read, std::uint32_t periods) {
+  const engine::Result nothing{.status = Status::NoItemFound, .units = 1};
+  for (; periods > 0; --periods) observer_->record(caller(), read, nothing);
+}
+
+Task<OwnedResult> Session::keep_house(const Command& command) {
+  if (command.spec->housekeeping == command::Housekeeping::Users) {
+    const auto users = co_await context_.registry.report_users(
+        context_.router, scope_, std::string(command.op.key), command.op.count);
+    if (!users) co_return OwnedResult(users.error());
+    limits_ = context_.registry.limits(scope_);  // for the commands behind this one
+    co_return OwnedResult(engine::Result{.count = *users});
+  }
+  OwnedResult usage = co_await context_.router.call(command);
+  if (is_failure(usage.status)) co_return std::move(usage);
+  co_return budget(context_.registry.standing(scope_), usage);
+}
+
+}  // namespace mayfly::policy

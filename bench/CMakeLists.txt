@@ -1,0 +1,10 @@
+file(GLOB load_sources CONFIGURE_DEPENDS load/*.cpp)
+add_executable(bench-load ${load_sources})
+target_link_libraries(bench-load PRIVATE mayfly_transport mayfly_resp)
+
+add_executable(bench-do-nothing do_nothing.cpp)
+
+# What scripts/bench runs.
+add_custom_target(bench DEPENDS bench-load bench-do-nothing)
+
+mayfly_add_folders(.)

@@ -1,0 +1,104 @@
+// TLS, and the programs through which users reach the server.
+import { execFileSync } from "node:child_process";
+import { closeSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { fill, VALUE } from "../lib/load.mjs";
+import { addRow, LEVEL, race, seriesOf, timed } from "../lib/measure.mjs";
+import { options, program, wanted } from "../lib/options.mjs";
+import { hashMap, sortedMap } from "../lib/recipes.mjs";
+import { HOST, peerProgram, scratchFolder, startAll } from "../lib/servers.mjs";
+import { BRIEF } from "./inputs.mjs";
+
+/** @typedef {import("../lib/servers.mjs").Server} Server */
+
+export async function tls() {
+  const folder = scratchFolder();
+  const files = { certificate: join(folder, "certificate.pem"), key: join(folder, "key.pem") };
+  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=bench";
+  const names = ["-addext", `subjectAltName=IP:${HOST}`];
+  const output = ["-out", files.certificate, "-keyout", files.key];
+  execFileSync("openssl", [...request.split(" "), ...names, ...output], { stdio: "pipe" });
+
+  const servers = await startAll({ tls: files });
+  const [{ get, set }, sorted] = [hashMap(), sortedMap()];
+  await fill(servers, set, { items: BRIEF.items });
+  await fill(servers, sorted.set, { items: BRIEF.items });
+  await race("TLS: hash map get", servers, get, LEVEL, BRIEF);
+  await race("TLS: hash map set", servers, set, LEVEL, BRIEF);
+  await race("TLS: get, no pipeline", servers, get, LEVEL, { ...BRIEF, pipeline: 1 });
+  await race("TLS: range of 100", servers, sorted.range(100), LEVEL, { ...BRIEF, pipeline: 4 });
+}
+
+/** @param {Server} server */
+async function sdk(server) {
+  for (const { work, name, most } of [
+    { work: "get", name: "hash map get, pipelined", most: 1 },
+    { work: "set", name: "hash map set, pipelined", most: 1 },
+    { work: "update", name: "hash map update, pipelined" },
+    { work: "range", name: "range of 100, pipelined" },
+    { work: "blocking", name: "hash map get, blocking" },
+  ]) {
+    if (!wanted(`C++ SDK: ${name}`)) continue;
+    const words = [work, server.port, BRIEF.items, BRIEF.seconds, VALUE].map(String);
+    const env = { MAYFLY_KEY: server.key };
+    const series = await seriesOf([server], () =>
+      Number(execFileSync(program("bench-sdk"), words, { env })),
+    );
+    addRow(`C++ SDK: ${name}`, "µs client CPU", series, "figure", most ? { most } : undefined);
+  }
+}
+
+/** @param {Server} server @param {string[]} words @param {import("node:child_process").StdioOptions} [stdio] */
+const mayfly = (server, words, stdio) =>
+  execFileSync(program("mayfly"), words, { env: server.commandLineEnvironment, stdio });
+
+/** @param {Server[]} servers */
+async function oneCall(servers) {
+  const name = "command line: one get";
+  if (!wanted(name)) return;
+  const key = "player:0000001";
+  /** @param {Server} server */
+  const get = (server) => {
+    const words = ["-h", HOST, "-p", `${server.port}`, "HGET", "h", key];
+    const reply =
+      server.kind === "Valkey" || server.kind === "Redis"
+        ? execFileSync(peerProgram(server.kind, "cli"), words)
+        : execFileSync(program("mayfly"), ["call", "HM.GET", "h", key], {
+            env: { ...server.commandLineEnvironment, MAYFLY_KEY: server.key },
+          });
+    if (!reply.includes(VALUE)) throw new Error(`${server.kind} answered ${reply}`);
+  };
+  const tenTimes = async (/** @type {Server} */ server) =>
+    (await timed(() => Array(10).fill(server).forEach(get))) / 10;
+  addRow(name, "ms", await seriesOf(servers, tenTimes), "lead");
+}
+
+/** @param {Server} server @param {number} items */
+async function backup(server, items) {
+  if (!wanted("command line: export", "command line: import")) return;
+  const file = join(scratchFolder(), "backup.jsonl");
+  for (const [verb, mode] of [
+    ["export", "w"],
+    ["import", "r"],
+  ]) {
+    const series = await seriesOf([server], async () => {
+      const fd = openSync(file, mode);
+      /** @type {import("node:child_process").StdioOptions} */
+      const stdio = mode === "w" ? ["ignore", fd, "pipe"] : [fd, "pipe", "pipe"];
+      const elapsed = await timed(() => mayfly(server, [verb, "--universe", "1"], stdio));
+      closeSync(fd);
+      return (elapsed * 1000) / items;
+    });
+    addRow(`command line: ${verb}`, "µs an item", series, "figure");
+  }
+}
+
+export async function clients() {
+  const servers = await startAll();
+  const items = Math.floor(options.items / 10);
+  await fill(servers, hashMap().set, { items });
+  await fill([servers[0]], sortedMap().set, { items });
+  await sdk(servers[0]);
+  await oneCall(servers);
+  await backup(servers[0], 2 * items);
+}

@@ -1,0 +1,133 @@
+// The longest time that one lightly pipelined client waits while the server does bulk work.
+import { readdirSync } from "node:fs";
+import { fill, load } from "../lib/load.mjs";
+import { addRow } from "../lib/measure.mjs";
+import { BUILD, options, wanted } from "../lib/options.mjs";
+import { hashMap, hashSetEx, simple, sortedMap } from "../lib/recipes.mjs";
+import { startAll, startMayfly, startPeer, stopAll } from "../lib/servers.mjs";
+import { rewriteLog } from "./structures.mjs";
+
+/**
+ * @typedef {import("../lib/servers.mjs").Server} Server
+ * @typedef {import("../lib/load.mjs").Recipe} Recipe
+ * @typedef {import("../lib/load.mjs").Job} Job
+ */
+
+const TARGET = { most: 10 };
+const MEMORY_FOLDER = "/dev/shm";
+
+/** @param {Server} server @param {Recipe[]} recipes @param {Partial<Job>} job */
+const probe = (server, recipes, job) =>
+  load(server, {
+    operations: recipes.map((recipe) => recipe(server)),
+    connections: 1,
+    order: "in turn",
+    settle: false,
+    ...job,
+  });
+
+const STRUCTURES = {
+  "hash map": {
+    set: hashMap().set,
+    setUntil: simple(
+      "HM.SET h player:<item> <value> TTL <left>",
+      hashSetEx("h", "player:<item>", "PXAT <deadline>"),
+    ),
+    size: simple("HM.SIZE h", "HLEN h"),
+    clear: simple("HM.CLEAR h", "UNLINK h"),
+  },
+  // No peers: a sorted set's members cannot expire.
+  "sorted map": {
+    set: sortedMap().set,
+    setUntil: simple("SM.SET s player:<item> <value> TTL <left> SORTKEY <score>"),
+    size: simple("SM.SIZE s"),
+    clear: simple("SM.CLEAR s"),
+  },
+};
+
+/** @param {Server} server @param {typeof STRUCTURES["hash map"]} structure @returns {Promise<number[]>} ms */
+async function addExpireAndClear(server, { set, setUntil, size, clear }) {
+  const { items } = options;
+  const adding = await probe(server, [set], { count: items });
+
+  const deadline = Math.ceil(Date.now() + (adding.elapsed / 1000) * 1.3 + 200);
+  await fill([server], setUntil, { firstItem: items, deadline });
+  const seconds = (deadline - Date.now()) / 1000 + 1;
+  const expiring = await probe(server, [size], { seconds, pipeline: 1 });
+
+  const clearing = await probe(server, [clear], { seconds: 0.5, pipeline: 1 });
+  return [adding, expiring, clearing].map(({ longest }) => longest / 1000);
+}
+
+export async function stalls() {
+  for (const [kind, structure] of Object.entries(STRUCTURES)) {
+    const names = ["are added", "expire at once", "are cleared"].map(
+      (what) => `longest stall while ${kind} items ${what}`,
+    );
+    if (!wanted(...names)) continue;
+    // The peers are there for scale and take long, so they get one round.
+    const peers = /** @type {const} */ (["Valkey", "Redis"]).map((peer) => () => startPeer(peer));
+    const starters = [
+      ...Array.from({ length: options.rounds }, () => () => startMayfly()),
+      ...(kind === "hash map" && !options.solo ? peers : []),
+    ];
+    /** @type {Record<string, number[][]>} */
+    const rounds = {};
+    for (const start of starters) {
+      const server = await start();
+      rounds[server.kind] ??= [];
+      rounds[server.kind].push(await addExpireAndClear(server, structure));
+      await stopAll();
+    }
+    names.forEach((name, index) => {
+      const series = Object.entries(rounds).map(([label, all]) => ({
+        label,
+        rounds: all.map((figures) => figures[index]),
+      }));
+      addRow(name, "ms", series, "figure", TARGET);
+    });
+  }
+}
+
+/** Overwrites items until a whole snapshot has been taken. @param {Server} server */
+async function stallOfSnapshot(server) {
+  let isOver = false;
+  const snapshots = () => readdirSync(server.folder).filter((name) => /snapshot[^.]*$/.test(name));
+  const before = server.kind === "Mayfly" ? snapshots() : [];
+  if (server.kind !== "Mayfly") {
+    // Late enough for the first probe to be under way.
+    setTimeout(async () => {
+      await rewriteLog(server);
+      isOver = true;
+    }, 100);
+  }
+  let longest = 0;
+  for (let probes = 0; !isOver; probes++) {
+    if (probes === 200) throw new Error(`${server.kind} took no snapshot`);
+    const outcome = await probe(server, [hashMap().set], { order: "uniform", seconds: 0.3 });
+    longest = Math.max(longest, outcome.longest / 1000);
+    if (server.kind === "Mayfly") isOver = snapshots().some((name) => !before.includes(name));
+  }
+  return longest;
+}
+
+export async function snapshot() {
+  for (const { name, logIn, target } of [
+    { name: "longest stall during a snapshot", logIn: MEMORY_FOLDER, target: TARGET },
+    { name: "longest stall during a snapshot, with disk waits", logIn: BUILD },
+  ]) {
+    if (!wanted(name)) continue;
+    const servers = await startAll({ logIn });
+    await fill(servers, hashMap().set);
+    const series = [];
+    for (const server of servers) {
+      const rounds = [];
+      const count = server.kind === "Mayfly" ? options.rounds : 1;
+      while (rounds.length < count) rounds.push(await stallOfSnapshot(server));
+      series.push({ label: server.kind, rounds });
+      await server.stop("SIGKILL");
+    }
+    addRow(name, "ms", series, "figure", target);
+    await stopAll();
+  }
+}

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <span>
+
+namespace mayfly::bench {
+
+// Microseconds of CPU that these processes have used, with all their threads and children. Exact
+// while they are idle, except that the kernel rounds the time of ended children to 10 ms.
+double cpu_time(std::span<const pid_t> pids);
+
+// The same, once they have finished what they were left with, such as rewriting a log.
+double settled_cpu_time(std::span<const pid_t> pids);
+
+}  // namespace mayfly::bench

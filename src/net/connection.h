@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -72,8 +73,9 @@ class Connection {
 
   Connection(Loop& loop, bool accepted, const TlsContext* tls, const std::string& host);
   static Connection& add(std::unique_ptr<Connection> connection, const ProtocolFactory& make);
+  // An `exceeded_limit` other than 0 is the number of connections that this one is refused for.
   static void accept(Loop& loop, int descriptor, const TlsContext* tls, const ProtocolFactory& make,
-                     bool over_limit);
+                     std::size_t exceeded_limit);
 
   // The two halves of a turn. flush() calls no protocol, so nothing new is revealed by it.
   void serve();
@@ -83,9 +85,10 @@ class Connection {
   void feed_protocol();
   Task<> await(Task<> task);
   void refuse(Refusal refusal, std::string_view message);
-  void finish();
-  void review();
-  bool check_deadlines();
+  void abandon_if_unwanted();
+  void advance_phase();
+  void check_deadlines();
+  bool needs_watching() const;
   void release_spare_buffers();
   void count_buffers();
   bool mid_request() const;
@@ -105,23 +108,23 @@ class Connection {
   std::string close_reason_;
 
   std::size_t index_ = 0;  // in the loop's list
+  std::optional<std::size_t> watch_index_;
   std::size_t counted_bytes_ = 0;
-  Millis holding_since_ = 0;  // when its buffers were last empty
   Millis last_progress_ = 0;  // when a byte last moved in the direction that it waits for
   Millis deadline_ = kNever;  // to authenticate, or to stop lingering
 
   Phase phase_ = Phase::Open;
   bool accepted_;
-  bool authenticated_;
+  bool authenticated_ = false;
   bool busy_ = false;
   bool abandoned_ = false;
   bool awaits_writable_ = false;
   bool backlog_ = false;      // receive() may have more to do with the input that is there
   bool input_ended_ = false;  // all that the peer will ever send has been read
+  bool discarded_lately_ = false;
   bool told_closed_ = false;
   bool serve_queued_ = false;
   bool flush_queued_ = false;
-  bool watched_ = false;
 };
 
 }  // namespace mayfly::net

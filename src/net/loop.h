@@ -35,8 +35,8 @@ class Loop {
   void run();
   // Drops every connection, and ends run() once their tasks are done.
   void stop();
-  // Closes each accepted connection as soon as it is between requests, then stops. After `patience`
-  // it stops anyway.
+  // Closes each accepted connection as soon as it is between requests, then stops. Halfway through
+  // `patience` it stops taking requests, and at its end it stops anyway.
   void drain(Millis patience);
 
   // Runs `work` in a coming turn, in the order of posting.
@@ -61,17 +61,23 @@ class Loop {
   void turn();
   void sweep();
   void shed_buffers();
+  void watch(Connection& connection);
+  void unwatch(Connection& connection);
   void destroy(Connection& connection);
+  // Buffers have grown past their limit in this turn: send before making more replies.
+  bool overfull() const { return buffer_bytes_ > turn_allowance_; }
 
   Limits limits_;
   std::unique_ptr<State> state_;
   std::atomic<std::size_t> accepted_ = 0;
   std::size_t buffer_bytes_ = 0;
+  std::size_t turn_allowance_ = 0;
   bool draining_ = false;
   bool stopping_ = false;
   std::vector<std::unique_ptr<Connection>> connections_;
   std::vector<Connection*> to_serve_;
   std::vector<Connection*> to_flush_;
+  std::vector<Connection*> in_hand_;
   // Those with a deadline or large buffers. Idle ones are in no list, and cost no time.
   std::vector<Connection*> watched_;
   std::vector<char> scratch_;  // every read lands here first
@@ -90,7 +96,7 @@ class Timer {
   bool running() const;
 
  private:
-  std::function<void()> on_due_;
+  std::shared_ptr<std::function<void()>> on_due_;  // outlives a call that destroys the timer
   uv_timer_s* handle_;
 };
 

@@ -57,6 +57,7 @@ class TlsStream {
 
   // What is to be sent. Each call above may add to it.
   Buffer& wire() { return pipe_.wire; }
+  const Buffer& wire() const { return pipe_.wire; }
 
   struct Pipe {
     std::string_view received;

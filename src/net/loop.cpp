@@ -1,0 +1,240 @@
+#include "net/loop.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <mutex>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include "net/connection.h"
+#include "net/system.h"
+
+namespace mayfly::net {
+namespace {
+
+constexpr std::size_t kReadBytes = std::size_t{64} << 10;
+constexpr Millis kSweepInterval = 100;
+
+thread_local const Loop* running_loop = nullptr;
+
+void check(int result) {
+  if (result != 0) throw std::system_error(-result, std::system_category(), "event loop");
+}
+
+}  // namespace
+
+struct Loop::State {
+  uv_loop_t loop;
+  uv_prepare_t before_waiting;
+  uv_idle_t no_waiting;
+  uv_async_t waker;
+  std::optional<Timer> settle_timer;
+  std::optional<Timer> sweep_timer;
+  std::optional<Timer> drain_timer;
+
+  std::function<Millis()> settle = [] { return kNever; };
+  bool settle_again = false;
+  Millis quiet_until = 0;
+
+  std::mutex mutex;
+  std::vector<std::function<void()>> posted;
+  std::atomic<bool> has_posted = false;
+};
+
+Loop::Loop(Limits limits)
+    : limits_(limits), state_(std::make_unique<State>()), scratch_(kReadBytes) {
+  State& state = *state_;
+  check(uv_loop_init(&state.loop));
+  check(uv_async_init(&state.loop, &state.waker, nullptr));
+  uv_idle_init(&state.loop, &state.no_waiting);
+  // Events and timers only take notes. The turn comes last, just before the loop waits again.
+  uv_prepare_init(&state.loop, &state.before_waiting);
+  state.before_waiting.data = this;
+  uv_prepare_start(&state.before_waiting,
+                   [](uv_prepare_t* handle) { static_cast<Loop*>(handle->data)->turn(); });
+  state.settle_timer.emplace(*this, [] {});
+  state.sweep_timer.emplace(*this, [this] { sweep(); });
+}
+
+Loop::~Loop() {
+  connections_.clear();
+  state_->settle_timer.reset();
+  state_->sweep_timer.reset();
+  state_->drain_timer.reset();
+  const auto close = [](uv_handle_t* open, void*) {
+    if (uv_is_closing(open) == 0) uv_close(open, nullptr);
+  };
+  uv_walk(handle(), close, nullptr);
+  uv_run(handle(), UV_RUN_DEFAULT);
+  uv_loop_close(handle());
+}
+
+uv_loop_s* Loop::handle() { return &state_->loop; }
+
+Millis Loop::now() const { return static_cast<Millis>(uv_now(&state_->loop)); }
+
+void Loop::on_settle(std::function<Millis()> settle) { state_->settle = std::move(settle); }
+
+void Loop::run() {
+  running_loop = this;
+  uv_run(handle(), UV_RUN_DEFAULT);
+  running_loop = nullptr;
+}
+
+void Loop::stop() {
+  stopping_ = true;
+  for (const auto& connection : connections_) connection->queue_flush();
+  wake();
+}
+
+void Loop::drain(Millis patience) {
+  if (std::exchange(draining_, true)) return;
+  for (const auto& connection : connections_) connection->queue_flush();
+  state_->drain_timer.emplace(*this, [this, patience, closed = false]() mutable {
+    if (std::exchange(closed, true)) return stop();
+    for (const auto& connection : connections_) {
+      if (connection->accepted_) connection->close();
+    }
+    state_->drain_timer->start(patience / 2);
+  });
+  state_->drain_timer->start(patience / 2);
+}
+
+void Loop::post(std::function<void()> work) {
+  {
+    const std::lock_guard lock(state_->mutex);
+    state_->posted.push_back(std::move(work));
+    state_->has_posted = true;
+  }
+  wake();
+}
+
+void Loop::wake() {
+  if (running_loop == this) {
+    state_->settle_again = true;
+  } else {
+    uv_async_send(&state_->waker);
+  }
+}
+
+void Loop::close_forbidden() {
+  for (const auto& connection : connections_) {
+    if (!connection->protocol_->permitted()) connection->close();
+  }
+}
+
+void Loop::turn() {
+  State& state = *state_;
+  if (state.has_posted) {
+    std::vector<std::function<void()>> posted;
+    {
+      const std::lock_guard lock(state.mutex);
+      posted.swap(state.posted);
+      state.has_posted = false;
+    }
+    for (const auto& work : posted) work();
+  }
+
+  turn_allowance_ = std::max(limits_.buffer_bytes, buffer_bytes_);
+  in_hand_.swap(to_serve_);
+  for (Connection* connection : in_hand_) connection->serve();
+  in_hand_.clear();
+
+  state.settle_again = false;
+  const Millis sleep = state.settle();
+
+  in_hand_.swap(to_flush_);
+  for (Connection* connection : in_hand_) connection->flush();
+  in_hand_.clear();
+  if (buffer_bytes_ > limits_.buffer_bytes) shed_buffers();
+
+  if (draining_ && !stopping_ && accepted_ == 0) stop();
+  if (stopping_ && connections_.empty()) return uv_stop(handle());
+  if (sleep <= 0 || state.settle_again || state.has_posted || !to_serve_.empty() ||
+      !to_flush_.empty()) {
+    uv_idle_start(&state.no_waiting, [](uv_idle_t*) {});
+  } else {
+    uv_idle_stop(&state.no_waiting);
+    sleep == kNever ? state.settle_timer->cancel() : state.settle_timer->start(sleep);
+  }
+}
+
+void Loop::sweep() {
+  for (std::size_t index = watched_.size(); index-- != 0;) {
+    Connection& connection = *watched_[index];
+    connection.release_spare_buffers();
+    connection.check_deadlines();
+    if (!connection.needs_watching()) unwatch(connection);
+  }
+  if (!watched_.empty()) state_->sweep_timer->start(kSweepInterval);
+}
+
+void Loop::shed_buffers() {
+  std::vector<Connection*> holders;
+  for (Connection* connection : watched_) {
+    connection->release_spare_buffers();
+    if (connection->accepted_ && connection->counted_bytes_ != 0) holders.push_back(connection);
+  }
+  if (buffer_bytes_ <= limits_.buffer_bytes || holders.size() < 2) return;
+
+  // The liveliest is spared, so that the largest request or reply always fits by itself. Going well
+  // below the limit keeps this sort rare.
+  std::ranges::sort(holders, {}, [](const Connection* holder) {
+    return std::pair(holder->last_progress_, ~holder->counted_bytes_);
+  });
+  holders.pop_back();
+  for (Connection* holder : holders) {
+    if (buffer_bytes_ <= limits_.buffer_bytes / 4 * 3) break;
+    holder->drop("the buffers of all connections are over their limit");
+  }
+  if (now() < state_->quiet_until) return;
+  state_->quiet_until = now() + kMinute;
+  spdlog::warn("dropping stuck connections: their buffers are over --max-buffers");
+}
+
+void Loop::watch(Connection& connection) {
+  connection.watch_index_ = watched_.size();
+  watched_.push_back(&connection);
+  if (!state_->sweep_timer->running()) state_->sweep_timer->start(kSweepInterval);
+}
+
+void Loop::unwatch(Connection& connection) {
+  watched_.back()->watch_index_ = connection.watch_index_;
+  watched_[*connection.watch_index_] = watched_.back();
+  watched_.pop_back();
+  connection.watch_index_.reset();
+}
+
+void Loop::destroy(Connection& connection) {
+  if (connection.watch_index_) unwatch(connection);
+  if (connection.accepted_) --accepted_;
+  connections_.back()->index_ = connection.index_;
+  const auto destroyed = std::exchange(connections_[connection.index_], nullptr);
+  connections_[connection.index_].swap(connections_.back());
+  connections_.pop_back();
+}
+
+Timer::Timer(Loop& loop, std::function<void()> on_due)
+    : on_due_(std::make_shared<std::function<void()>>(std::move(on_due))), handle_(new uv_timer_t) {
+  uv_timer_init(loop.handle(), handle_);
+  handle_->data = this;
+}
+
+Timer::~Timer() { close_handle(handle_); }
+
+void Timer::start(Millis delay) {
+  const auto on_due = [](uv_timer_t* handle) {
+    const auto kept = static_cast<Timer*>(handle->data)->on_due_;
+    (*kept)();
+  };
+  // libuv would run a timer that restarts itself with no delay for ever, without a turn between.
+  uv_timer_start(handle_, on_due, static_cast<std::uint64_t>(std::max<Millis>(delay, 1)), 0);
+}
+
+void Timer::cancel() { uv_timer_stop(handle_); }
+
+bool Timer::running() const { return uv_is_active(reinterpret_cast<uv_handle_t*>(handle_)) != 0; }
+
+}  // namespace mayfly::net

@@ -37,7 +37,7 @@ class Store : public router::Backend {
  public:
   // Locks the data directory, creating it if need be, and recovers what it holds. An error's
   // message is for the operator.
-  static Expected<std::unique_ptr<Store>> open(StoreOptions options);
+  static Expected<std::unique_ptr<Store>> open(const StoreOptions& options);
 
   virtual const Clock& clock() const = 0;
   // Real bytes, as `max_memory` counts them.

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+
+#include "engine/operation.h"
+
+namespace mayfly::store {
+
+// The most that an operation can add to the log. Zero for one that changes nothing.
+inline std::uint64_t log_cost(const engine::Operation& op) {
+  using engine::Verb;
+  // An effect's fixed fields, and a ONCE record's.
+  constexpr std::uint64_t kFields = 256;
+  // 128 characters of UTF-8.
+  constexpr std::uint64_t kLongestId = 512;
+
+  const std::uint64_t effect = kFields + op.piece.name.size();
+  switch (op.verb) {
+    case Verb::Set:
+    case Verb::CompareSet:
+    case Verb::Increment:
+    case Verb::Add:
+    case Verb::Delete:
+    case Verb::Touch:
+    case Verb::Cancel:
+    case Verb::Clear:
+    case Verb::Shard:
+    case Verb::Flush:
+      return 2 * (effect + op.key.size()) + op.value.size() + op.sort_key.text.size();
+    case Verb::MultiCompareSet: {
+      std::uint64_t bytes = effect;
+      for (const engine::Step& step : op.steps) {
+        bytes += effect + step.key.size() + step.value.size() + step.sort_key.text.size();
+      }
+      return bytes;
+    }
+    case Verb::Read:
+      return (op.count + 1) * (effect + 2 * kLongestId);
+    case Verb::Remove:
+    case Verb::Release:
+    case Verb::Extend:
+      return engine::kMaxItemsPerCall * (effect + kLongestId);
+    default:
+      return 0;
+  }
+}
+
+// Whether an operation may use the last of the log's space, because it makes room.
+inline bool removes(const engine::Operation& op) {
+  using engine::Verb;
+  return op.verb == Verb::Delete || op.verb == Verb::Remove || op.verb == Verb::Cancel ||
+         op.verb == Verb::Clear || op.verb == Verb::Flush;
+}
+
+}  // namespace mayfly::store

@@ -1,0 +1,164 @@
+#include "store/store.h"
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "store/journal.h"
+#include "store/locked_engine.h"
+#include "store/recovery.h"
+
+namespace mayfly::store {
+namespace {
+
+using Operations = Journal::Operations;
+
+// Effects that a turn may gather before they are written ahead of its end.
+constexpr std::size_t kMostUnwritten = 1 << 20;
+
+// Stands between the engine and a sink in the rare runs that need it: turns deadlines into Unix
+// time after the wall clock was stepped, and remembers a redirect.
+class Relay final : public engine::Sink {
+ public:
+  Relay(engine::Sink& next, Millis skew) : next_(next), skew_(skew) {}
+
+  void accept(const engine::Result& result) override {
+    redirected_ |= result.redirect != 0;
+    if (skew_ == 0) return next_.accept(result);
+
+    engine::Result shifted = result;
+    if (shifted.deadline != 0) shift(shifted.deadline);
+    items_.assign(result.items.begin(), result.items.end());
+    for (core::ItemView& item : items_) shift(item.deadline);
+    shifted.items = items_;
+    next_.accept(shifted);
+  }
+
+  bool redirected() const { return redirected_; }
+
+ private:
+  void shift(Millis& deadline) const {
+    if (deadline != kNever) deadline += skew_;
+  }
+
+  engine::Sink& next_;
+  Millis skew_;
+  bool redirected_ = false;
+  std::vector<core::ItemView> items_;
+};
+
+class EmbeddedStore final : public Store {
+ public:
+  explicit EmbeddedStore(const StoreOptions& options) : shared_(options) {
+    if (options.data_dir.empty()) {
+      begin_epoch();
+      return;
+    }
+    std::unique_ptr<Directory> directory = options.open_directory(options.data_dir);
+    Recovered recovered = recover(*directory, shared_);
+    begin_epoch();
+    journal_.emplace(options, shared_, std::move(directory), std::move(recovered));
+  }
+
+  Task<> run(Operations operations, engine::Sink& sink) override {
+    std::unique_lock lock(shared_.lock);
+    const Millis now = shared_.clock.now();
+    const Millis skew = shared_.clock.skew_at(now);
+    if (skew == 0 && admit(operations) == operations.size()) {
+      shared_.engine.run(operations, now, sink);
+    } else {
+      Relay relay(sink, skew);
+      run_in_parts(operations, now, relay);
+    }
+    note_changes();
+    if (shared_.effects.size() > kMostUnwritten) {
+      lock.unlock();
+      journal_->write();
+    }
+    return {};
+  }
+
+  Millis maintain() override {
+    const Millis due = due_.load(std::memory_order_relaxed);
+    if (due == kNever || shared_.clock.now() < due) return due;
+    const std::lock_guard lock(shared_.lock);
+    shared_.engine.maintain(shared_.clock.now());
+    note_changes();
+    return due_.load(std::memory_order_relaxed);
+  }
+
+  void commit() override {
+    if (journal_) journal_->commit();
+  }
+
+  const Clock& clock() const override { return shared_.clock; }
+
+  std::int64_t memory_used() override {
+    const std::lock_guard lock(shared_.lock);
+    return shared_.engine.memory_used();
+  }
+
+  void tend() override {
+    if (journal_) journal_->tend();
+  }
+
+ private:
+  void begin_epoch() {
+    shared_.engine.renew_epoch(shared_.clock.now());
+    due_ = shared_.engine.next_due();
+  }
+
+  std::size_t admit(Operations operations) {
+    return journal_ ? journal_->admit(operations) : operations.size();
+  }
+
+  void note_changes() {
+    due_.store(shared_.engine.next_due(), std::memory_order_relaxed);
+    if (journal_) journal_->note_effects();
+  }
+
+  void run_in_parts(Operations operations, Millis now, Relay& relay) {
+    while (!operations.empty() && !relay.redirected()) {
+      std::size_t count = admit(operations);
+      if (count == 0 && is_remembered(*operations.front(), now)) count = 1;
+      if (count == 0) {
+        relay.accept({.status = Status::TotalMemoryOverLimit, .text = kDiskFull});
+        count = 1;
+      } else {
+        shared_.engine.run(operations.first(count), now, relay);
+      }
+      operations = operations.subspan(count);
+    }
+    for (std::size_t left = operations.size(); left > 0; --left) relay.accept({.skipped = true});
+  }
+
+  // A retry of what has already happened needs no space, and must not hear that it was refused.
+  bool is_remembered(const engine::Operation& op, Millis now) {
+    struct Answer final : engine::Sink {
+      void accept(const engine::Result& result) override { done = result.done; }
+      bool done = false;
+    } answer;
+    engine::Operation question = op;
+    question.verb = engine::Verb::Admit;
+    const engine::Operation* const one = &question;
+    if (op.once) shared_.engine.run({&one, 1}, now, answer);
+    return answer.done;
+  }
+
+  LockedEngine shared_;
+  std::atomic<Millis> due_ = kNever;
+  std::optional<Journal> journal_;
+};
+
+}  // namespace
+
+Expected<std::unique_ptr<Store>> Store::open(const StoreOptions& options) {
+  try {
+    return std::make_unique<EmbeddedStore>(options);
+  } catch (const DiskError& error) {
+    return failure(Status::InternalError, error.what());
+  }
+}
+
+}  // namespace mayfly::store

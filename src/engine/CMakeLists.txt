@@ -1,1 +1,1 @@
-mayfly_library(engine mayfly_base)
+mayfly_library(engine mayfly_core)

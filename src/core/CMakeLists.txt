@@ -1,0 +1,1 @@
+mayfly_library(core mayfly_base)

@@ -7,7 +7,7 @@
 #include "policy/population.h"
 #include "policy/universe.h"
 
-// Policy's state as it is stored in the reserved scope. docs/access.md describes each record.
+// Policy's state as it is stored in the reserved scope.
 namespace mayfly::policy {
 
 // An admin key that has replaced others.

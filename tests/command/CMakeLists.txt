@@ -1,0 +1,1 @@
+mayfly_test(command mayfly_command)

@@ -14,6 +14,9 @@ namespace mayfly::json {
 
 inline constexpr std::size_t kMaxDepth = 1024;
 
+// The one problem that leaves it unclear where a value ends, unless its UTF-8 is at fault.
+inline constexpr std::string_view kBadSyntax = "it has a syntax error or invalid UTF-8";
+
 struct Scan {
   std::string_view value;    // without the white space around it
   std::size_t consumed = 0;  // with it
@@ -27,6 +30,20 @@ Scan scan(std::string_view text);
 std::string_view problem_in(std::string_view text);
 
 std::string_view trim(std::string_view text);
+
+constexpr bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+
+inline void skip_space(std::string_view& text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+}
+
+// Moves past white space, and then past `mark` if that comes next.
+inline bool take(std::string_view& text, char mark) {
+  skip_space(text);
+  if (!text.starts_with(mark)) return false;
+  text.remove_prefix(1);
+  return true;
+}
 
 // The readers take one valid value, and give nothing if it has another type.
 std::optional<std::string_view> read_string(std::string_view value, Arena& arena);

@@ -61,23 +61,30 @@ std::string_view describe(const error_code& error) {
   if (error == Code::illegal_leading_surrogate || error == Code::illegal_trailing_surrogate) {
     return "it has a lone surrogate escape";
   }
-  return "it has a syntax error or invalid UTF-8";
+  return kBadSyntax;
 }
 
 constexpr std::string_view kTrailingText = "other text follows the value";
 
-bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-void skip_space(std::string_view& text) {
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-}
-
-bool take(std::string_view& text, char mark) {
-  skip_space(text);
-  if (!text.starts_with(mark)) return false;
-  text.remove_prefix(1);
-  return true;
+// The size of the short ASCII string without escapes, or of the whole number, that `text` starts
+// with; otherwise 0. Most words of a batch are such, and cost less than setting a parser up.
+std::size_t plain_size(std::string_view text) {
+  constexpr std::size_t kLongest = 64;
+  const std::size_t most = std::min(text.size(), kLongest);
+  std::size_t size = 1;
+  if (text[0] == '"') {
+    for (; size < most; ++size) {
+      const auto c = static_cast<signed char>(text[size]);
+      if (c == '"') return size + 1;
+      if (c < ' ' || c == '\\') break;
+    }
+    return 0;
+  }
+  if (!is_digit(text[0])) return 0;
+  while (text[0] != '0' && size < most && is_digit(text[size])) ++size;
+  return size == text.size() || text[size] == ',' || text[size] == ']' ? size : 0;
 }
 
 // Calls `entry` with the rest of `text` at each entry between the two marks.
@@ -95,7 +102,15 @@ std::string_view walk(std::string_view text, char open, char close, auto entry) 
 }  // namespace
 
 Scan scan(std::string_view text) {
-  if (trim(text).empty()) return {.problem = "it is empty"};
+  std::string_view rest = text;
+  skip_space(rest);
+  if (rest.empty()) return {.problem = "it is empty"};
+  if (const std::size_t size = plain_size(rest); size != 0) {
+    const std::string_view value(rest.data(), size);
+    rest.remove_prefix(size);
+    skip_space(rest);
+    return {value, text.size() - rest.size(), {}};
+  }
   boost::json::basic_parser<Handler> parser(options());
   error_code error;
   const std::size_t consumed = parser.write_some(false, text.data(), text.size(), error);

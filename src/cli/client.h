@@ -30,8 +30,6 @@ class Client {
                               std::string_view scope = {});
 
   const std::string& url() const;
-  // The file that the key came from, or empty.
-  const std::string& key_file() const;
 
  private:
   struct State;
@@ -39,5 +37,15 @@ class Client {
 
   std::unique_ptr<State> state_;
 };
+
+// Client::request() on a connection of its own.
+Expected<std::string> request_once(std::string_view method, std::string_view target,
+                                   std::string_view body = {});
+
+// The error of a response or of a batch's result, with a message that starts with its status.
+std::optional<Error> error_in(std::string_view reply);
+
+// A universe as typed on the command line.
+Expected<std::uint64_t> read_universe(std::string_view text);
 
 }  // namespace mayfly::cli

@@ -53,6 +53,9 @@ int main(int count, char** words) {
   cli::Subcommand::Action chosen;
   const cli::Subcommand root(app, chosen);
   cli::add_serve(root);
+  cli::add_call(root);
+  cli::add_keys(root);
+  cli::add_universes(root);
 
   Expected<> outcome;
   try {

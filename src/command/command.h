@@ -28,6 +28,8 @@ struct Command {
   engine::Operation op;              // its scope, piece index and limits are filled in on the way
 
   static constexpr std::uint8_t kWithEtags = 1;
+  // Part of a request that the scope's quota has admitted: it is charged, but not checked again.
+  static constexpr std::uint8_t kAdmitted = 2;
 };
 
 enum class Dialect : std::uint8_t {

@@ -83,6 +83,11 @@ void Session::refresh() {
 void Session::authorise(Command& command) {
   command.op.piece.scope = scope_;
   command.op.limits = &limits_;
+  if ((command.flags & Command::kAdmitted) != 0) [[unlikely]] {
+    admitted_limits_ = limits_;
+    admitted_limits_.scope_units = engine::kUnlimited;
+    command.op.limits = &admitted_limits_;
+  }
   if (!valid_) {
     command.refusal = Status::AccessDenied;
     command.message = key_ ? "the key has been revoked or has expired" : "a key is required";

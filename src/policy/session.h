@@ -67,6 +67,7 @@ class Session : private router::ReplySink {
   bool valid_ = false;
   bool in_use_ = false;
   engine::Limits limits_;
+  engine::Limits admitted_limits_;
   std::uint64_t version_ = 0;
   Millis stale_at_ = 0;
 

@@ -20,7 +20,7 @@ struct Exchange {
   // Each replaces the response with an error, in the format that clients of the path expect. The
   // HTTP code follows from the status unless it is given.
   void fail(const Error& error, int code = 0);
-  void fail(const engine::Result& result);
+  void fail(const engine::OwnedResult& result);
   // As fail(), for a request that no command's result accounts for: counts it in the metrics too.
   void refuse(const Error& error, int code = 0);
 

@@ -55,6 +55,7 @@ class Routes {
 
  private:
   std::vector<Route> routes_;
+  std::vector<std::vector<std::string_view>> segments_;  // of each route's pattern
 };
 
 }  // namespace mayfly::http

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "api/http/routes.h"
+
+// What the command line and the dashboard manage a server through. Universe ids travel as strings,
+// which JavaScript does not round.
+namespace mayfly::admin {
+
+void add_key_routes(http::Routes& routes);
+void add_universe_routes(http::Routes& routes);
+
+}  // namespace mayfly::admin

@@ -1,0 +1,45 @@
+#include "api/http/exchange.h"
+
+#include <algorithm>
+
+#include "api/http/errors.h"
+#include "api/http/routes.h"
+#include "policy/observer.h"
+#include "policy/session.h"
+
+namespace mayfly::http {
+namespace {
+
+void write_error(Exchange& exchange, const Error& error, int code, Millis retry_after) {
+  Response& response = exchange.response;
+  response = {.code = code != 0 ? code : code_of(error.status)};
+  if (response.code == 401) response.add_header("www-authenticate", "Bearer");
+  if (response.code == 429) {
+    const Millis seconds = std::max<Millis>(1, (retry_after + kSecond - 1) / kSecond);
+    response.add_header("retry-after", std::to_string(seconds));
+  }
+  if (exchange.request.path.starts_with("/cloud/")) {
+    write_cloud_error(response, error);
+  } else {
+    append_error(response.body, error.status, error.message, retry_after);
+  }
+}
+
+}  // namespace
+
+void Exchange::fail(const Error& error, int code) { write_error(*this, error, code, 0); }
+
+void Exchange::fail(const engine::OwnedResult& result) {
+  write_error(*this, {result.status, std::string(result.text)}, 0, result.retry_after);
+}
+
+void Exchange::refuse(const Error& error, int code) {
+  fail(error, code);
+  if (context.observer == nullptr || route->access != Access::Key) return;
+  const policy::Caller caller{session.scope(), session.key().name,
+                              request.header("x-mayfly-client")};
+  const command::Command refused{.spec = command::find(route->command), .refusal = error.status};
+  context.observer->record(caller, refused, {.status = error.status, .text = error.message});
+}
+
+}  // namespace mayfly::http

@@ -4,7 +4,10 @@ target_link_libraries(bench-load PRIVATE mayfly_transport mayfly_resp)
 
 add_executable(bench-do-nothing do_nothing.cpp)
 
+add_executable(bench-sdk sdk.cpp)
+target_link_libraries(bench-sdk PRIVATE Mayfly::client)
+
 # What scripts/bench runs.
-add_custom_target(bench DEPENDS bench-load bench-do-nothing)
+add_custom_target(bench DEPENDS bench-load bench-do-nothing bench-sdk)
 
 mayfly_add_folders(.)

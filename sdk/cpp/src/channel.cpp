@@ -131,9 +131,9 @@ Expected<std::size_t> Channel::write(std::string_view bytes) {
   std::size_t taken = 0;
   while (taken < bytes.size()) {
     auto more = write_some(bytes.substr(taken));
-    if (!more) return more;
-    if (*more == 0) {
-      awaits_room_ = !tls_ || SSL_want_write(tls_);
+    if (!more && taken == 0) return more;
+    if (more.value_or(0) == 0) {
+      awaits_room_ = !more || !tls_ || SSL_want_write(tls_);
       break;
     }
     taken += *more;

@@ -53,7 +53,8 @@ class Channel {
   // Whether the last write() stopped for want of room in the socket.
   bool awaits_room() const { return awaits_room_; }
 
-  // Gives how many bytes were taken. The next write must start with the rest.
+  // Gives how many bytes were taken; the next write must start with the rest. A failure comes
+  // only from a write that takes none.
   Expected<std::size_t> write(std::string_view bytes);
   // Appends what has arrived, also when it then meets the end of the stream, which is a failure.
   Expected<> read(Buffer& into);

@@ -1,0 +1,156 @@
+// Runs the C++ SDK's tests and examples against the real server. They come from the debug build,
+// or from the one that MAYFLY_TEST_BUILD names.
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { after, before, describe, test } from "node:test";
+import { promisify } from "node:util";
+import { build, root, Server, startServer, tempDir } from "../support/server.mjs";
+import { FaultyProxy } from "./proxy.mjs";
+
+const run = promisify(execFile);
+const programs = resolve(root, process.env.MAYFLY_TEST_BUILD ?? "build/debug", "bin");
+
+/** Runs the tests that match, and does what they ask through harness() in harness.h. */
+async function runSuite(filter, server, caFile = "") {
+  const proxy = await new FaultyProxy(server.port).listen();
+  let universe = 100;
+  const actions = {
+    port: () => server.port,
+    key: () => server.adminKey,
+    "ca-file": () => caFile,
+    "proxy-port": () => proxy.port,
+    "new-universe": () => {
+      Object.assign(proxy, { seen: "", refuses: false, breakChance: 0 });
+      return ++universe;
+    },
+    "has-seen": (text) => proxy.seen.includes(text),
+    mute: () => proxy.mute(),
+    cut: () => proxy.cut(),
+    refuse: () => Object.assign(proxy, { refuses: true }),
+    admit: () => Object.assign(proxy, { refuses: false }),
+    "break-at-random": () => Object.assign(proxy, { breakChance: 0.1 }),
+    breaks: () => proxy.breaks,
+    kill: () => server.kill(),
+    stop: () => server.stop(),
+    start: () => server.start(),
+  };
+
+  const child = spawn(join(programs, "sdk_test"), [`--gtest_filter=${filter}`], {
+    stdio: ["pipe", "pipe", "inherit"],
+    timeout: 300_000,
+  });
+  const ended = once(child, "close");
+  let report = "";
+  try {
+    for await (const line of createInterface(child.stdout)) {
+      const [action, argument] = line.slice(1).split(" ");
+      if (line.startsWith("@")) child.stdin.write(`${await actions[action](argument)}\n`);
+      else report += `${line}\n`;
+    }
+    assert.deepEqual(await ended, [0, null], report);
+    assert.match(report, /PASSED {2}\] [1-9]/);
+  } finally {
+    child.kill();
+    proxy.close();
+    await server.stop();
+  }
+}
+
+describe("the C++ SDK", { concurrency: true }, () => {
+  for (const suite of ["Commands", "Calls", "Faults"]) {
+    test(suite, async () => runSuite(`${suite}.*`, await startServer()));
+  }
+
+  test("Restarts", async () => runSuite("Restarts.*", await new Server({ durable: true }).start()));
+
+  test("over TLS", async () => {
+    const folder = tempDir();
+    const [certificate, key] = ["certificate.pem", "key.pem"].map((name) => join(folder, name));
+    await run("openssl", [
+      ..."req -x509 -newkey ed25519 -nodes -subj /CN=test".split(" "),
+      ...["-addext", "subjectAltName=IP:127.0.0.1,DNS:localhost"],
+      ...["-out", certificate, "-keyout", key],
+    ]);
+    const flags = ["--tls-cert", certificate, "--tls-key", key];
+    const server = await new Server({ flags, ca: readFileSync(certificate) }).start();
+    const filter = "Tls.*:Calls.Pipelines*:Calls.Waiting*:Calls.BadOptions*:Faults.Connections*";
+    await runSuite(filter, server, certificate);
+  });
+});
+
+describe("the C++ examples", () => {
+  let server;
+  before(async () => {
+    server = await startServer();
+  });
+  after(() => server.stop());
+
+  async function linesOf(program) {
+    const env = { MAYFLY_PORT: server.port, MAYFLY_KEY: server.adminKey };
+    return (await run(program, { env, timeout: 120_000 })).stdout.trimEnd().split("\n");
+  }
+  const example = (name) => linesOf(join(programs, `example-${name}`));
+
+  const LEADERBOARD = [
+    ...["top three", "  1. player100 1000", "  2. player99 990", "  3. player98 980"],
+    ...["around ana", "  50. player51 510", "  51. ana 505", "  52. player50 500"],
+  ];
+
+  test("leaderboard", async () => assert.deepEqual(await example("leaderboard"), LEADERBOARD));
+
+  test("auction", async () => {
+    const lines = await example("auction");
+    assert.equal(lines.pop(), "sold to bidder4 for 504");
+    assert.equal(lines.length, 20);
+    assert.ok(lines.includes("bidder4 bids 504 and leads"));
+  });
+
+  test("inventory", async () => {
+    const lines = await example("inventory");
+    const players = lines.splice(0, 4).map((line) => line.split(" "));
+    const potions = players.reduce((sum, words) => sum + Number(words[2]), 0);
+    assert.equal(potions, 25);
+    const crowned = players.filter((words) => words.includes("crown"));
+    assert.equal(crowned.length, 1);
+    assert.deepEqual(lines.sort(), [`crown: "${crowned[0][0]}"`, "potions: 0"]);
+  });
+
+  test("cache", async () => {
+    const [miss, profile] = ["loading ana from the database", '{"name":"ana","level":7}'];
+    const expected = [miss, profile, profile, "ana's profile has changed", miss, profile];
+    assert.deepEqual(await example("cache"), expected);
+  });
+
+  test("matchmaking", async () => {
+    const lines = await example("matchmaking");
+    const skillsIn = (line) => line.match(/\d+/g).map(Number);
+    const left = lines.splice(0, 3).flatMap(skillsIn);
+    const matches = lines.map(skillsIn);
+    assert.equal(matches.length, 6);
+    assert.equal(new Set([...left, ...matches.flat()]).size, 27);
+    for (const skills of matches) assert.ok(Math.max(...skills) - Math.min(...skills) <= 50);
+  });
+
+  test("one builds outside the checkout, against the installed SDK", async () => {
+    const folder = tempDir();
+    const [prefix, source, out] = ["prefix", "source", "out"].map((name) => join(folder, name));
+    await run("cmake", ["--install", build, "--component", "sdk", "--prefix", prefix]);
+    cpSync(join(root, "examples/cpp"), source, { recursive: true });
+    await run("cmake", ["-S", source, "-B", out, "-G", "Ninja", `-DCMAKE_PREFIX_PATH=${prefix}`]);
+    await run("cmake", ["--build", out, "--target", "example-leaderboard"]);
+    const program = join(out, "example-leaderboard");
+    assert.deepEqual(await linesOf(program), LEADERBOARD);
+
+    const { stdout: libraries } = await run("ldd", [program]);
+    assert.ok(libraries.includes(prefix));
+    assert.doesNotMatch(libraries, /boost|fmt/);
+    for (const header of readdirSync(join(prefix, "include/mayfly"))) {
+      const text = readFileSync(join(prefix, "include/mayfly", header), "utf8");
+      assert.doesNotMatch(text, /#include (?!<[a-z_]+>|"mayfly\/)/, header);
+    }
+  });
+});

@@ -61,6 +61,8 @@ void Connection::accept(Loop& loop, int descriptor, const TlsContext* tls,
                     fmt::format("the server is at its limit of {} connections", exceeded_limit));
 }
 
+bool Connection::hung_up() const { return socket_->hung_up(); }
+
 bool Connection::encrypted() const { return socket_->encrypted(); }
 
 void Connection::set_authenticated(bool authenticated) {
@@ -168,7 +170,7 @@ Task<> Connection::await(Task<> task) {
 }
 
 void Connection::abandon_if_unwanted() {
-  if (busy_ && (closing() || socket_->hung_up()) && !std::exchange(abandoned_, true)) {
+  if (busy_ && (closing() || hung_up()) && !std::exchange(abandoned_, true)) {
     protocol_->abandon();
   }
 }

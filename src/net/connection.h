@@ -56,6 +56,8 @@ class Connection {
   // The server is shutting down, and will close this connection between two requests.
   bool draining() const { return loop_.draining_; }
 
+  // The peer will send no more. It may still read.
+  bool hung_up() const;
   bool encrypted() const;
   Loop& loop() { return loop_; }
 

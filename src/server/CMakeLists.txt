@@ -1,0 +1,2 @@
+mayfly_library(server mayfly_api mayfly_store)
+target_link_libraries(mayfly_server PRIVATE tomlplusplus::tomlplusplus)

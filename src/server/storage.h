@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "engine/engine.h"
+#include "net/loop.h"
+#include "router/backend.h"
+#include "server/settings.h"
+#include "store/clock.h"
+
+namespace mayfly::server {
+
+// What a program or a test puts in place of the usual parts.
+struct Parts {
+  engine::Allocator allocator = engine::system_allocator();
+  const store::TimeSource* time = &store::system_time();
+  // Puts another backend between each loop's router and the real one.
+  std::function<std::unique_ptr<router::Backend>(router::Backend&, net::Loop&)> wrap_backend;
+};
+
+// Where a server keeps its data: in the process, or in Valkey.
+class Storage {
+ public:
+  static Expected<std::unique_ptr<Storage>> open(const Settings& settings, const Parts& parts,
+                                                 router::QueueListener on_queue_changed);
+  virtual ~Storage() = default;
+
+  virtual const Clock& clock() const = 0;
+  // Once for each loop, before it runs. The backend is let go before the loop is destroyed.
+  virtual std::shared_ptr<router::Backend> backend_for(net::Loop& loop) = 0;
+  // Any thread may ask.
+  virtual std::int64_t memory_used() = 0;
+};
+
+}  // namespace mayfly::server

@@ -1,0 +1,48 @@
+#include "server/worker.h"
+
+#include <algorithm>
+#include <future>
+
+namespace mayfly::server {
+namespace {
+
+Task<> report(Task<Expected<>> job, std::promise<Expected<>> outcome) {
+  outcome.set_value(co_await job);
+}
+
+}  // namespace
+
+Worker::Worker(net::Limits limits, Storage& storage, const Parts& parts,
+               router::WaitList& wait_list, policy::Registry& registry)
+    : loop_(limits),
+      real_backend_(storage.backend_for(loop_)),
+      backend_(parts.wrap_backend ? parts.wrap_backend(*real_backend_, loop_) : real_backend_),
+      router_(*backend_, wait_list, storage.clock(), [this] { loop_.wake(); }),
+      resp_{.context = {registry, router_}} {
+  loop_.on_settle([this] { return settle(); });
+}
+
+Millis Worker::settle() {
+  Millis due = kNever;
+  for (const auto& chore : chores_) due = std::min(due, chore());
+  due = std::min(due, router_.tick());
+  backend_->commit();
+  return due == kNever ? kNever : due - std::min(due, router_.clock().now());
+}
+
+void Worker::start() {
+  thread_ = std::thread([this] { loop_.run(); });
+}
+
+void Worker::join() {
+  if (thread_.joinable()) thread_.join();
+}
+
+Expected<> Worker::run(const std::function<Task<Expected<>>()>& job) {
+  std::promise<Expected<>> promise;
+  std::future<Expected<>> outcome = promise.get_future();
+  loop_.post([&] { report(job(), std::move(promise)); });
+  return outcome.get();
+}
+
+}  // namespace mayfly::server

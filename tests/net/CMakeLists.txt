@@ -1,0 +1,1 @@
+mayfly_test(net mayfly_net OpenSSL::Crypto)

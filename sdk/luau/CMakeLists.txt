@@ -1,0 +1,13 @@
+# The module as a model file that Roblox Studio can insert.
+file(GLOB sources CONFIGURE_DEPENDS src/*.luau)
+set(model ${PROJECT_BINARY_DIR}/share/Mayfly.rbxmx)
+
+add_custom_command(
+  OUTPUT ${model}
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/src -DMODEL=${model} -P
+          ${CMAKE_CURRENT_SOURCE_DIR}/WriteModel.cmake
+  DEPENDS ${sources} WriteModel.cmake
+  VERBATIM)
+add_custom_target(mayfly_luau_model ALL DEPENDS ${model})
+
+install(FILES ${model} DESTINATION share/mayfly)

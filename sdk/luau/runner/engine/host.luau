@@ -1,0 +1,95 @@
+--!strict
+-- What the process around the VM provides.
+
+local Json = require("./json")
+
+local native: any = ...
+
+export type Settings = {
+	file: string,
+	arguments: { string },
+	players: number,
+	studio: boolean,
+	client: boolean,
+	virtualTime: boolean,
+	url: string,
+	universe: string,
+	secrets: { [string]: string },
+	module: string,
+	startedAt: number,
+}
+
+export type Request = {
+	url: string,
+	method: string,
+	headers: { [string]: string },
+	gzip: boolean,
+	timeout: number,
+}
+
+export type Reply = {
+	failure: string?,
+	statusCode: number,
+	statusMessage: string,
+	headers: { [string]: string },
+	body: string,
+}
+
+local escapeOf: { [string]: string } = {}
+local byteOf: { [string]: string } = {}
+for code = 0, 255 do
+	local byte, escape = string.char(code), string.format("%%%02x", code)
+	escapeOf[byte], byteOf[escape] = escape, byte
+end
+
+local function outward(bytes: string): string
+	return (string.gsub(bytes, "[^ -$&-~]", escapeOf))
+end
+
+local function readStream(): string
+	local chunks = {}
+	repeat
+		local chunk, more = native.read()
+		table.insert(chunks, chunk)
+	until not more
+	return (string.gsub(table.concat(chunks), "%%..", byteOf))
+end
+
+native.settings()
+
+local Host = {
+	settings = Json.decode(readStream()) :: Settings,
+	-- Gives a file's function, or its syntax error.
+	compile = native.compile :: (path: string) -> any,
+	findModule = native.findModule :: (from: string, name: string) -> string?,
+	findChild = native.findChild :: (folder: string, name: string) -> string?,
+	isFile = native.isFile :: (path: string) -> boolean,
+	dirname = native.dirname :: (path: string) -> string,
+	basename = native.basename :: (path: string) -> string,
+	randomHex = native.randomHex :: (bytes: number) -> string,
+	cpuSeconds = native.cpuSeconds :: () -> number,
+	-- Ends early when a reply arrives. Tells whether the process has been asked to stop.
+	sleep = native.sleep :: (seconds: number) -> boolean,
+}
+
+function Host.writeLine(toErrors: boolean, text: string)
+	native.write(toErrors, outward(text .. "\n"))
+end
+
+function Host.send(id: number, request: Request, body: string)
+	native.send(id, outward(Json.encode(request)), outward(body))
+end
+
+function Host.nextReply(): (number?, Reply?)
+	local id = native.nextReply()
+	if not id then
+		return nil, nil
+	end
+	local bytes = readStream()
+	local lineEnd = string.find(bytes, "\n", 1, true) :: number
+	local reply = Json.decode(string.sub(bytes, 1, lineEnd))
+	reply.body = string.sub(bytes, lineEnd + 1)
+	return id, reply
+end
+
+return Host

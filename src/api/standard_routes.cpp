@@ -14,6 +14,8 @@ void add_standard_routes(http::Routes& routes, std::function<bool()> ready) {
   open_cloud::add_flush_routes(routes);
   admin::add_key_routes(routes);
   admin::add_universe_routes(routes);
+  admin::add_export_route(routes);
+  admin::add_import_route(routes);
 
   routes.add({.pattern = "/healthz",
               .access = http::Access::Open,

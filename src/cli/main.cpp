@@ -56,6 +56,7 @@ int main(int count, char** words) {
   cli::add_call(root);
   cli::add_keys(root);
   cli::add_universes(root);
+  cli::add_backup(root);
 
   Expected<> outcome;
   try {

@@ -47,5 +47,6 @@ void add_serve(Subcommand root);
 void add_call(Subcommand root);
 void add_keys(Subcommand root);
 void add_universes(Subcommand root);
+void add_backup(Subcommand root);
 
 }  // namespace mayfly::cli

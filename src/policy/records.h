@@ -16,6 +16,9 @@ struct AdminRecord {
   std::vector<std::string> retired;
 };
 
+// That record belongs to one server: a backup neither holds nor replaces it.
+bool is_admin_record(const engine::PieceId& map, std::string_view key);
+
 std::string encode(const Key& key);
 std::string encode(const Universe& universe);
 std::string encode(const AdminRecord& admin);

@@ -33,6 +33,10 @@ Expected<> check(const Key& key) {
 
 }  // namespace
 
+bool is_admin_record(const engine::PieceId& map, std::string_view key) {
+  return map.scope == engine::kSystemScope && map.name == kKeys && key == kAdmin;
+}
+
 void Registry::set_admin(const std::string& digest) {
   std::erase_if(keys_, [](const auto& entry) { return entry.second->admin; });
   keys_[digest] = std::make_shared<const Key>(

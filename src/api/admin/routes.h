@@ -9,4 +9,8 @@ namespace mayfly::admin {
 void add_key_routes(http::Routes& routes);
 void add_universe_routes(http::Routes& routes);
 
+// Each request does a few milliseconds of work, and the caller carries on from where it stopped.
+void add_export_route(http::Routes& routes);
+void add_import_route(http::Routes& routes);
+
 }  // namespace mayfly::admin

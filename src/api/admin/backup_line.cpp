@@ -1,0 +1,166 @@
+#include "api/admin/backup_line.h"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "api/http/members.h"
+#include "base/json.h"
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "command/words.h"
+
+namespace mayfly::admin {
+namespace {
+
+using engine::Kind;
+using engine::Scope;
+using engine::Verb;
+
+constexpr std::int64_t kLatestDeadline = std::int64_t{1} << 53;
+
+// Reads the fields of one line with the checks that a command's arguments get.
+class LineReader {
+ public:
+  LineReader(const http::Members& fields, Arena& arena) : fields_(fields), arena_(arena) {}
+
+  Expected<BackupLine> read() {
+    if (read_place() && (has("shards") ? read_shards() : read_item())) return line_;
+    return failure(command_.refusal, std::string(command_.message));
+  }
+
+ private:
+  bool has(std::string_view name) const { return !fields_.given(name).empty(); }
+
+  // The field as a command's words: one, or none if it is absent.
+  command::Words field(std::string_view name) {
+    word_ = fields_.raw(name);
+    return {{&word_, word_.empty() ? 0U : 1U}, command::Dialect::Json, arena_, command_};
+  }
+
+  bool refuse(const std::string& message) {
+    return command::Words({}, command::Dialect::Json, arena_, command_).refuse(message);
+  }
+
+  template <class... Names>
+  bool allow_only(Names... names) {
+    const Expected<> known = fields_.allow_only({"universe", "scope", "kind", "name", names...});
+    return known || refuse(known.error().message);
+  }
+
+  template <class Choice>
+  bool choose(std::string_view name, std::array<Choice, 3> choices, std::string_view rule,
+              Choice& out) {
+    std::string_view word;
+    if (!field(name).text(name, word)) return false;
+    const auto chosen = std::ranges::find_if(
+        choices, [&](Choice choice) { return equals_ignoring_case(name_of(choice), word); });
+    if (chosen == choices.end()) return refuse(std::string(rule) + quoted_for_message(word));
+    out = *chosen;
+    return true;
+  }
+
+  bool read_place() {
+    if (has("universe")) {
+      std::string_view digits;
+      if (field("universe").text("universe", digits)) line_.universe = read_unsigned(digits);
+      if (!line_.universe) return refuse("universe must be a whole number below 2^64");
+    }
+    if (has("scope") && !choose("scope", {Scope::Live, Scope::Test, Scope::System},
+                                "scope must be live or test, not ", line_.scope)) {
+      return false;
+    }
+    return choose("kind", {Kind::HashMap, Kind::SortedMap, Kind::Queue},
+                  "kind must be HM, SM or Q, not ", line_.op.piece.kind) &&
+           field("name").name("name", line_.op.piece.name);
+  }
+
+  bool read_shards() {
+    line_.op.verb = Verb::Shard;
+    if (line_.op.piece.kind == Kind::HashMap) return refuse("a hash map has no shard count");
+    return allow_only("shards") &&
+           field("shards").count("shards", 2, engine::kMaxShards, line_.op.count);
+  }
+
+  bool read_item() {
+    engine::Operation& op = line_.op;
+    op.verb = op.piece.kind == Kind::Queue ? Verb::Add : Verb::Set;
+    if (op.piece.kind == Kind::HashMap) {
+      return read_contents("key") && field("key").name("key", op.key);
+    }
+    if (op.piece.kind == Kind::SortedMap) {
+      return read_contents("key", "sortKey") && field("key").name("key", op.key) &&
+             (!has("sortKey") || field("sortKey").sort_key(op.sort_key));
+    }
+    op.sort_key = core::SortKey::of(0.0);
+    return read_contents("id", "priority") && (!has("id") || field("id").name("id", op.key)) &&
+           (!has("priority") || field("priority").number("priority", op.sort_key.number));
+  }
+
+  // The value and the deadline, beside which only the `others` may stand.
+  bool read_contents(auto... others) {
+    const bool as_text = has("valueText");
+    if (!allow_only(others..., as_text ? "valueText" : "value", "deadline")) return false;
+    if (has("deadline") &&
+        !field("deadline").integer("deadline", 0, kLatestDeadline, line_.deadline.emplace())) {
+      return false;
+    }
+    if (!as_text) return field("value").value(line_.op.value);
+    std::string_view text;
+    return field("valueText").text("valueText", text) &&
+           command::Words({&text, 1}, command::Dialect::Text, arena_, command_)
+               .value(line_.op.value);
+  }
+
+  const http::Members& fields_;
+  Arena& arena_;
+  command::Command command_;  // only for its refusal
+  std::string_view word_;
+  BackupLine line_;
+};
+
+}  // namespace
+
+BackupWriter::BackupWriter(Buffer& out, const engine::PieceId& structure)
+    : out_(out), kind_(structure.kind) {
+  json::Writer start(start_);
+  start.object().key("universe").string(std::to_string(structure.scope.universe));
+  start.key("scope").string(name_of(structure.scope.scope));
+  start.key("kind").string(name_of(structure.kind)).key("name").string(structure.name);
+  start_.append(',');
+}
+
+void BackupWriter::shards(unsigned count) {
+  out_.append(start_.view());
+  json::Writer(out_).key("shards").integer(count).end_object();
+  out_.append('\n');
+}
+
+void BackupWriter::item(const core::ItemView& item) {
+  out_.append(start_.view());
+  json::Writer line(out_);
+  line.key(kind_ == Kind::Queue ? "id" : "key").string(item.key);
+  // Line breaks and outer spaces would not come back byte for byte from inside a line.
+  if (item.value.find('\n') == std::string_view::npos &&
+      item.value.find('\r') == std::string_view::npos && json::trim(item.value) == item.value) {
+    line.key("value").raw(item.value);
+  } else {
+    line.key("valueText").string(item.value);
+  }
+  if (item.sort_key.type == core::SortKey::Type::Number) {
+    line.key(kind_ == Kind::Queue ? "priority" : "sortKey").number(item.sort_key.number);
+  } else if (item.sort_key.type == core::SortKey::Type::String) {
+    line.key("sortKey").string(item.sort_key.text);
+  }
+  if (item.deadline <= kLatestDeadline) line.key("deadline").integer(item.deadline);
+  line.end_object();
+  out_.append('\n');
+}
+
+Expected<BackupLine> read_backup_line(std::string_view text, Arena& arena) {
+  return http::Members::of(text, arena, "the line").and_then([&](const http::Members& fields) {
+    return LineReader(fields, arena).read();
+  });
+}
+
+}  // namespace mayfly::admin

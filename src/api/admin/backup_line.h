@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/status.h"
+#include "engine/operation.h"
+
+// One line of `mayfly export`: an item, or a structure's shard count. docs/file-format.md has the
+// fields.
+namespace mayfly::admin {
+
+// Writes the lines of one structure.
+class BackupWriter {
+ public:
+  BackupWriter(Buffer& out, const engine::PieceId& structure);
+
+  void shards(unsigned count);
+  void item(const core::ItemView& item);
+
+ private:
+  Buffer& out_;
+  engine::Kind kind_;
+  Buffer start_;  // what all its lines begin with
+};
+
+struct BackupLine {
+  std::optional<std::uint64_t> universe;
+  engine::Scope scope = engine::Scope::Live;
+  std::optional<Millis> deadline;  // Unix time
+  engine::Operation op;            // Set, Add or Shard, but for its scope and time to live
+};
+
+// The result borrows from `text` and `arena`.
+Expected<BackupLine> read_backup_line(std::string_view text, Arena& arena);
+
+}  // namespace mayfly::admin

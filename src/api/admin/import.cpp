@@ -1,0 +1,192 @@
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "api/admin/backup_line.h"
+#include "api/admin/routes.h"
+#include "base/json.h"
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "policy/records.h"
+#include "policy/registry.h"
+#include "policy/session.h"
+
+namespace mayfly::admin {
+namespace {
+
+using engine::Scope;
+using engine::ScopeId;
+using engine::Verb;
+
+// Quotas depend on players, who are not there yet while a game's data is being restored.
+constexpr engine::Limits kImportLimits{.value_bytes = engine::kMaxValueBytes};
+// Writes under way at once, on a backend that answers later.
+constexpr std::size_t kWindow = 256;
+// How far the exporting machine's clock may be ahead.
+constexpr Millis kClockSlack = kDay;
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+// One request: writes its lines in order, up to the first that fails.
+class ImportPage {
+ public:
+  explicit ImportPage(http::Exchange& exchange)
+      : exchange_(exchange),
+        router_(exchange.context.router),
+        source_(exchange.request.query("source").value_or("")) {}
+
+  Task<> run() {
+    std::string_view rest = exchange_.request.body;
+    for (std::int64_t number = 1; !rest.empty() && !failure_; ++number) {
+      std::string_view text = rest.substr(0, rest.find('\n'));
+      rest.remove_prefix(std::min(rest.size(), text.size() + 1));
+      if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+      if (json::trim(text).empty()) continue;
+
+      const Expected<std::optional<engine::Operation>> op = operation_in(text);
+      if (!op) {
+        fail_at(number, op.error());
+      } else if (*op) {
+        // A shard count decides where the items after it go.
+        const bool alone = (*op)->verb == Verb::Shard;
+        under_way_.push_back({number, (*op)->verb, router_.call({.op = **op})});
+        if (alone || under_way_.front().result.done() || under_way_.size() == kWindow) {
+          co_await finish_writes();
+        }
+      }
+    }
+    co_await finish_writes();
+
+    if (touched_settings_) {
+      const Expected<> loaded = co_await exchange_.context.registry.load(router_);
+      if (!loaded) co_return exchange_.fail(loaded.error());
+    }
+    reply();
+  }
+
+ private:
+  struct Write {
+    std::int64_t line;
+    Verb verb;
+    Task<engine::OwnedResult> result;
+  };
+
+  // Nothing for a line that is right but is not to be written.
+  Expected<std::optional<engine::Operation>> operation_in(std::string_view text) {
+    Expected<BackupLine> line = read_backup_line(text, exchange_.arena);
+    if (!line) return tl::unexpected(line.error());
+    const Expected<ScopeId> scope = scope_for(*line);
+    if (!scope) return tl::unexpected(scope.error());
+
+    engine::Operation& op = line->op;
+    op.piece.scope = *scope;
+    op.metering = engine::Metering::Free;
+    op.limits = &kImportLimits;
+    if (policy::is_admin_record(op.piece, op.key)) return std::nullopt;
+    touched_settings_ |= scope->scope == Scope::System;
+    if (!line->deadline) return op;
+
+    const Millis deadline = *line->deadline - router_.clock().skew();
+    const Millis left = deadline - router_.clock().now();
+    if (left > engine::kMaxTtl + kClockSlack) {
+      return failure(Status::InvalidExpirationTime,
+                     "deadline is over 45 days away: it is in Unix milliseconds");
+    }
+    if (left <= 0) {
+      ++expired_;
+      return std::nullopt;
+    }
+    op.ttl = deadline;
+    return op;
+  }
+
+  Expected<ScopeId> scope_for(const BackupLine& line) {
+    const Scope scope = line.scope;
+    if (!exchange_.request.query("universe")) {
+      if (scope == Scope::System) return engine::kSystemScope;
+      if (!line.universe) return invalid("universe is missing: add it, or give --universe");
+      return ScopeId{*line.universe, scope};
+    }
+    if (scope == Scope::System) {
+      return invalid("this is a full backup, with keys and settings: import it without --universe");
+    }
+
+    // Data that was apart must not end up mixed.
+    const bool one_scope = exchange_.request.query("scope").has_value();
+    const ScopeId target = exchange_.session.scope();
+    if (line.universe) {
+      std::string source = std::to_string(*line.universe);
+      if (one_scope) source += "/" + std::string(name_of(scope));
+      if (source_.empty()) source_ = source;
+      if (source != source_) {
+        return invalid("it is from " + source + " and earlier lines are from " + source_ +
+                       ", which would be mixed: export one of them alone");
+      }
+    }
+    return ScopeId{target.universe, one_scope ? target.scope : scope};
+  }
+
+  Task<> finish_writes() {
+    for (; !under_way_.empty(); under_way_.pop_front()) {
+      Write& write = under_way_.front();
+      const engine::OwnedResult result = co_await write.result;
+      if (is_failure(result.status)) {
+        fail_at(write.line, {result.status, std::string(result.text)});
+      } else if (write.verb != Verb::Shard) {
+        ++(result.done ? imported_ : present_);
+      }
+    }
+  }
+
+  void fail_at(std::int64_t line, const Error& error) {
+    if (failure_ && failed_line_ < line) return;
+    failure_ = error;
+    failed_line_ = line;
+  }
+
+  void reply() {
+    json::Writer out(exchange_.response.body);
+    out.object().key("imported").integer(imported_).key("expired").integer(expired_);
+    out.key("present").integer(present_).key("source").string(source_);
+    if (failure_) {
+      out.key("line").integer(failed_line_).key("error").string(name_of(failure_->status));
+      out.key("message").string(failure_->message);
+    }
+    out.end_object();
+  }
+
+  http::Exchange& exchange_;
+  router::Router& router_;
+  std::string source_;  // where the lines so far were exported from
+  std::deque<Write> under_way_;
+  bool touched_settings_ = false;
+  std::int64_t imported_ = 0;
+  std::int64_t expired_ = 0;
+  std::int64_t present_ = 0;
+  std::optional<Error> failure_;
+  std::int64_t failed_line_ = 0;
+};
+
+Task<> import_page(http::Exchange& exchange) {
+  const http::Request& request = exchange.request;
+  if (request.query("scope") && !request.query("universe")) {
+    co_return exchange.refuse(invalid("a scope needs a universe").value());
+  }
+  if (!count_characters(request.query("source").value_or(""))) {
+    co_return exchange.refuse(invalid("source is not one that an import gave").value());
+  }
+  ImportPage page(exchange);
+  co_await page.run();
+}
+
+}  // namespace
+
+void add_import_route(http::Routes& routes) {
+  routes.add({.method = http::Method::Post,
+              .pattern = "/v1/admin/import",
+              .summary = "Writes JSON Lines from an export, up to the first bad one.",
+              .example_query = "universe=1&scope=live&source=",
+              .example_body = R"({"kind":"SM","name":"scores","key":"ana","value":1,"sortKey":9})",
+              .handler = import_page});
+}
+
+}  // namespace mayfly::admin

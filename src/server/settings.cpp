@@ -65,8 +65,8 @@ Expected<> apply(const Given& given, std::string_view prefix, Settings& settings
 
 // Other programs set MAYFLY_* variables too, so one that means nothing here cannot be an error.
 Given variables_of_settings(const Given& environment) {
-  static constexpr std::string_view kNotSettings[] = {"CONFIG", "URL",   "KEY",  "UNIVERSE",
-                                                      "CA",     "BUILD", "TOOLS"};
+  static constexpr std::string_view kNotSettings[] = {"CONFIG",  "URL",   "KEY",  "UNIVERSE",
+                                                      "CA_FILE", "BUILD", "TOOLS"};
   Given variables;
   for (const auto& [variable, text] : environment) {
     if (!variable.starts_with(kPrefix) || text.empty()) continue;

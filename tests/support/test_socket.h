@@ -62,6 +62,10 @@ class TestSocket {
     if (size > 0) received_.commit(at + size);
     return size > 0;
   }
+  bool has_input() const {
+    char byte = 0;
+    return !received_.empty() || recv(descriptor_, &byte, 1, MSG_PEEK | MSG_DONTWAIT) >= 0;
+  }
   Buffer& received() { return received_; }
 
   // Fewer only if the connection closes.

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "api/resp/result_writer.h"
 #include "command/reply.h"
 
 namespace mayfly::api {
@@ -13,27 +14,6 @@ using State = resp::Frame::State;
 constexpr std::size_t kGroupCommands = 64;
 constexpr std::size_t kGroupBytes = std::size_t{64} << 10;
 constexpr std::size_t kSpareGroups = 64;
-
-class ResultWriter : public resp::Writer {
- public:
-  ResultWriter(Buffer& out, resp::Version version, Buffer& scratch)
-      : Writer(out, version), scratch_(scratch) {}
-
-  void error(const engine::Result& result) { Writer::error(name_of(result.status), result.text); }
-  void ok() { simple("OK"); }
-  void text(std::string_view text) { bulk(text); }
-  void json(std::string_view value) { bulk(value); }
-  void number(double number) { bulk_number(number); }
-  void json_string(std::string_view text) {
-    scratch_.clear();
-    json::append_string(scratch_, text);
-    bulk(scratch_.view());
-  }
-  void end_array() {}
-
- private:
-  Buffer& scratch_;
-};
 
 }  // namespace
 

@@ -1,0 +1,1 @@
+mayfly_test(server mayfly_server GTest::gmock)

@@ -1,0 +1,133 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { encode } from "../support/resp.mjs";
+import { Server, until } from "../support/server.mjs";
+
+const MiB = 2 ** 20;
+
+function peakMemory(server) {
+  return 1024 * /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))[1];
+}
+
+/**
+ * Runs `trouble` against a server that the kernel holds to 1 GiB, while one well-behaved client
+ * keeps counting. That client must miss nothing, and the server must stay far below its cap.
+ */
+async function whileServing(t, options, trouble) {
+  const server = await new Server({
+    wrapper: ["prlimit", `--data=${1024 * MiB}`, ...(options.limits ?? [])],
+    flags: ["--threads", 2, "--max-buffers", "32MB", ...(options.flags ?? [])],
+  }).start();
+  t.after(() => server.kill());
+  const client = await server.connect();
+  let going = true;
+  let count = 0;
+  const counting = (async () => {
+    while (going) assert.equal(await client.call("HM.INCR", "m", "n", 1), `${++count}`);
+  })();
+  const connections = async () => +/connected_clients:(\d+)/.exec(await client.call("INFO"))[1];
+  await Promise.race([trouble(server, connections), counting]).finally(() => {
+    going = false;
+  });
+  await counting;
+  t.diagnostic(`${count} calls served, ${Math.round(peakMemory(server) / MiB)} MiB at the peak`);
+  assert.ok(peakMemory(server) < 256 * MiB);
+}
+
+const times = (count, make) => Promise.all(Array.from({ length: count }, make));
+
+async function fillLargeMap(server) {
+  const value = JSON.stringify("v".repeat(32_000));
+  const sets = Array.from({ length: 200 }, (_, key) => ["SM.SET", "large", `${key}`, value]);
+  const client = await server.connect();
+  await client.pipeline(sets);
+  await client.close();
+}
+
+async function neverRead(server) {
+  const client = await server.connect();
+  client.socket.pause();
+  client.socket.write(encode(["SM.RANGE", "large", "ASC", 200]).toString().repeat(1000));
+}
+
+test("oversized frames are refused on sight", (t) =>
+  whileServing(t, {}, (server) =>
+    times(50, async (_, number) => {
+      const client = await server.connect(number % 2 ? { key: null } : {});
+      client.socket.write("*2\r\n$4\r\nECHO\r\n$4000000000\r\n");
+      client.socket.write(Buffer.alloc(MiB));
+      assert.match((await client.next()).message, number % 2 ? /16 KiB/ : /8 MiB/);
+      await client.closed;
+    }),
+  ));
+
+test("requests that never finish cannot fill the memory", (t) =>
+  whileServing(t, {}, async (server, connections) => {
+    const most = Buffer.concat([Buffer.from("*1\r\n$8000000\r\n"), Buffer.alloc(7_000_000)]);
+    await times(200, async () => (await server.connect()).socket.write(most));
+    await until(async () => (await connections()) < 10);
+  }));
+
+test("clients that never read cannot fill the memory", (t) =>
+  whileServing(t, {}, async (server, connections) => {
+    await fillLargeMap(server);
+    await times(200, () => neverRead(server));
+    await until(async () => (await connections()) < 10);
+  }));
+
+test("a client that never reads is dropped after the time-out", (t) =>
+  whileServing(t, { flags: ["--stall-timeout", "2s"] }, async (server, connections) => {
+    await fillLargeMap(server);
+    await neverRead(server);
+    await until(async () => (await connections()) === 1);
+  }));
+
+const fileLimit = Number(execFileSync("sh", ["-c", "ulimit -Hn"]));
+const skip = fileLimit < 11_000 && !process.env.CI && "needs a limit of 11,000 open files";
+
+test("10,000 connections stand idle, half of them waiting", { skip }, (t) =>
+  whileServing(t, {}, async (server, connections) => {
+    const waits = [];
+    for (let round = 0; round < 20; round++) {
+      await times(500, async (_, number) => {
+        const client = await server.connect();
+        if (number % 2) waits.push(client.call("Q.READ", "q", 1, "WAIT", -1).catch(() => null));
+      });
+    }
+    assert.equal(await connections(), 10_001);
+    await (await server.connect()).call("Q.ADD", "q", 1, "ID", "only");
+    assert.equal((await Promise.race(waits))[1][0][0], "only");
+  }),
+);
+
+test("connections that bring no key are closed", (t) =>
+  whileServing(t, { flags: ["--auth-timeout", "2s"] }, (server) =>
+    times(500, async () => {
+      const client = await server.connect({ key: null });
+      assert.match((await client.next()).message, /no valid key came within 2 s/);
+      await client.closed;
+    }),
+  ));
+
+test("connections stop short of the limit on open files, with a message", (t) =>
+  whileServing(t, { limits: ["--nofile=150"] }, async (server) => {
+    const outcomes = [];
+    while (outcomes.length < 200) outcomes.push(await server.connect().catch((error) => error));
+    const refused = outcomes.find((outcome) => outcome instanceof Error);
+    assert.match(refused.message, /the server is at its limit of \d+ connections/);
+    await outcomes[0].close();
+    await until(() => server.connect().catch(() => null));
+  }));
+
+test("with no descriptor left, callers wait until there is one", (t) =>
+  whileServing(t, {}, async (server) => {
+    const limitFiles = (count) =>
+      execFileSync("prlimit", [`--pid=${server.pid}`, `--nofile=${count}:`]);
+    limitFiles(8);
+    const waiting = server.connect();
+    await until(() => server.stderr.includes("Too many open files"));
+    limitFiles(500);
+    assert.equal(await (await waiting).call("PING"), "PONG");
+  }));

@@ -5,8 +5,8 @@
 local MemoryStoreService = game:GetService("MemoryStoreService")
 
 local LOCK_SECONDS = 30
--- Stop using a lock this long before it expires, to allow for the reply's way here.
-local MARGIN = 5
+-- The reply takes time to get here, so rely on a lock for only half its life, and renew it by then.
+local SAFE_SECONDS = LOCK_SECONDS / 2
 
 local locks = MemoryStoreService:GetHashMap("example:lock")
 
@@ -16,7 +16,7 @@ local function acquire(userId: number, server: string): number?
 	local holder = locks:UpdateAsync(userId, function(current: string?): string?
 		return if current == nil or current == server then server else nil
 	end, LOCK_SECONDS)
-	return if holder then os.clock() + LOCK_SECONDS - MARGIN else nil
+	return if holder then os.clock() + SAFE_SECONDS else nil
 end
 
 -- RemoveAsync could remove a lock that another server has taken since. An update can check.

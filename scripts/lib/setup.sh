@@ -62,3 +62,15 @@ build() {
   [[ -f build/$preset/build.ninja ]] || cmake --preset "$preset" --log-level=WARNING >&2
   cmake --build "build/$preset" --parallel "$(nproc)" ${1:+--target "$@"} >&2
 }
+
+# Starts the release build with no data until the script ends, and exports the way to it.
+start_own_server() {
+  local resp http
+  MAYFLY_KEY=$(</proc/sys/kernel/random/uuid)
+  coproc server {
+    MAYFLY_ADMIN_KEY=$MAYFLY_KEY exec build/release/bin/mayfly serve --ephemeral --port 0 --http-port 0
+  }
+  trap 'kill "$!"; wait' EXIT
+  read -r _ _ resp http <&"${server[0]}"
+  export MAYFLY_KEY MAYFLY_HOST=127.0.0.1 MAYFLY_PORT=${resp##*:} MAYFLY_URL=http://${http#http=}
+}

@@ -87,7 +87,7 @@ function readSettings() {
     url: process.env.MAYFLY_URL || LOCAL_URL,
     universe,
     secrets: readSecrets(),
-    startedAt: Date.now() / 1000,
+    clockOrigin: performance.timeOrigin / 1000,
     module: fileURLToPath(new URL("../src/init.luau", import.meta.url)),
   };
 }

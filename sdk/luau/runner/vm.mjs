@@ -1,5 +1,6 @@
 // The Luau VM of the luau-web package, with a way round its two limits: a heap of 17 MB, and a
 // boundary that only short UTF-8 strings without NUL can cross.
+import { setFlagsFromString } from "node:v8";
 import { LuauState } from "luau-web";
 
 const MEMORY_SECTION = 5;
@@ -31,6 +32,8 @@ function enlargeMemory(wasm) {
 }
 
 export async function createVm() {
+  // Optimising the interpreter takes longer than most files do, so leave that to long runs.
+  setFlagsFromString("--wasm-tiering-budget=100000000");
   // The package gives no other access to its binary.
   const wasm = /** @type {any} */ (globalThis).WebAssembly;
   const { instantiate } = wasm;

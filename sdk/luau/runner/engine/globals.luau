@@ -7,11 +7,7 @@ local Random = require("./random")
 local Scheduler = require("./scheduler")
 
 local task = Scheduler.task
-local startedAt = Host.settings.startedAt
-
-local function unixTime(): number
-	return startedAt + Scheduler.now()
-end
+local unixTime = Scheduler.unixTime
 
 local function printer(toErrors: boolean): (...any) -> ()
 	return function(...)

@@ -16,7 +16,8 @@ export type Settings = {
 	universe: string,
 	secrets: { [string]: string },
 	module: string,
-	startedAt: number,
+	-- The Unix time at which the VM's own os.clock() was 0.
+	clockOrigin: number,
 }
 
 export type Request = {

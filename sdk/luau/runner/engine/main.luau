@@ -106,9 +106,8 @@ local function runFile()
 		return Scheduler.failed or Scheduler.signalled or shutdownAsked
 	end
 	local file = task.spawn(function()
-		xpcall(Scripts.run, function(problem: any): any
+		xpcall(Scripts.run :: any, function(problem)
 			Scheduler.fail(debug.traceback(tostring(problem), 2))
-			return nil
 		end, settings.file, table.unpack(settings.arguments))
 	end)
 	Scheduler.run(isOver)

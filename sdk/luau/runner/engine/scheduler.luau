@@ -30,6 +30,10 @@ function Scheduler.now(): number
 	return if isVirtual then virtualNow else os.clock() - started
 end
 
+function Scheduler.unixTime(): number
+	return Host.settings.clockOrigin + started + Scheduler.now()
+end
+
 function Scheduler.fail(message: string)
 	Scheduler.failed = true
 	Host.writeLine(true, message)

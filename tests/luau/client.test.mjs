@@ -1,0 +1,40 @@
+// The module against a scripted server, on the virtual clock.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { luau, runSpec, scriptFile, startStub } from "./support.mjs";
+
+for (const name of ["arguments", "batching", "retries", "updates", "waiting", "helpers"]) {
+  test(name, async (t) => runSpec(t, name, ["--virtual-time"], await startStub(t)));
+}
+
+const GET = `
+  local map = game:GetService("MemoryStoreService"):GetHashMap("m")
+  print(pcall(map.GetAsync, map, "k"))`;
+
+test("a client and an unpublished place get their statuses, and send nothing", async (t) => {
+  let requests = 0;
+  const env = await startStub(t, (_, response) => response.end(String(++requests)));
+  const onClient = await luau(["--client", scriptFile(GET)], env);
+  assert.match(onClient.stdout, /^false InvalidClientAccess: /);
+  const unpublished = await luau([scriptFile(GET)], { ...env, MAYFLY_UNIVERSE: "0" });
+  assert.match(unpublished.stdout, /^false UnpublishedPlace: /);
+  assert.equal(requests, 0);
+});
+
+test("an outage is warned of sparingly, and never with the key", async (t) => {
+  const env = await startStub(t);
+  const source = `
+    require("@runner").intercept(function() error("HttpError: ConnectFail", 0) end)
+    repeat ${GET} until os.clock() > 70`;
+  const { stdout, stderr } = await luau(["--virtual-time", scriptFile(source)], env);
+  assert.equal(stderr.match(/^Mayfly: requests are failing/gm).length, 3);
+  assert.ok(!(stdout + stderr).includes(env.MAYFLY_KEY));
+});
+
+test("the console says what is wrong with a value", async (t) => {
+  const source = `
+    require("@runner").intercept(function() return { StatusCode = 500 } end)
+    game:GetService("MemoryStoreService"):GetQueue("q"):AddAsync({ pets = { { feed = print } } })`;
+  const { stderr } = await luau([scriptFile(source)], await startStub(t));
+  assert.match(stderr, /value\["pets"\]\[1\]\["feed"\] has the type function/);
+});

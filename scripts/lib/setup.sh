@@ -6,18 +6,31 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 MAYFLY_TOOLS=${MAYFLY_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/mayfly}
 export MAYFLY_TOOLS
 
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi >&2
+}
+
 need_debian() {
-  local package missing=() as_root=()
+  local package missing=()
   for package; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
       missing+=("$package")
   done
   ((${#missing[@]})) || return 0
-  ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}" >&2
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Puts a Debian package's programs on the PATH without installing it, which would start its service.
+need_debian_unpacked() {
+  local folder=$MAYFLY_TOOLS/$1
+  PATH=$folder/usr/bin:$PATH
+  [[ -d $folder/usr/bin ]] && return
+  mkdir -p "$folder"
+  as_root apt-get update -qq
+  (cd "$folder" && apt-get download -qq "$1" && dpkg-deb --extract ./*.deb . && rm ./*.deb) >&2
 }
 
 need_npm() {
@@ -40,7 +53,7 @@ need_conda() {
 need_valkey() { need_conda valkey valkey-server=9.1; }
 
 need_build_tools() {
-  need_debian g++ cmake ninja-build ccache mold pkg-config \
+  need_debian ca-certificates g++ cmake ninja-build ccache mold pkg-config \
     libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev libuv1-dev zlib1g-dev libssl-dev \
     libcurl4-openssl-dev libexpected-dev libxxhash-dev libmimalloc-dev libcli11-dev \
     libtomlplusplus-dev libfmt-dev libspdlog-dev
@@ -49,8 +62,8 @@ need_build_tools() {
 
 need_test_tools() {
   need_build_tools
-  need_debian libgtest-dev libgmock-dev libbenchmark-dev chromium python3-aiosmtpd prometheus \
-    openssl curl
+  need_debian libgtest-dev libgmock-dev libbenchmark-dev chromium python3-aiosmtpd openssl curl
+  need_debian_unpacked prometheus
   # Without Valkey the tests that need it skip, except in CI, where they fail.
   need_valkey || [[ -z ${CI:-} ]]
 }

@@ -70,14 +70,14 @@ keepDoing("lock", function()
 	if not setLock(nil, ticket, lockSeconds) then
 		return
 	end
-	local from = tick()
+	local from = workspace:GetServerTimeNow()
 	local safeUntil = from + lockSeconds / 2
 	-- Some holders never release, and rely on the lock for as long as the manual allows.
 	if math.random() < 0.15 then
 		log("held", { from, safeUntil })
 	else
 		task.wait(0.1)
-		log("held", { from, math.min(tick(), safeUntil) })
+		log("held", { from, math.min(workspace:GetServerTimeNow(), safeUntil) })
 		setLock(ticket, ticket, 0)
 	end
 end)

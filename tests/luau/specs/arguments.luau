@@ -75,7 +75,7 @@ T.case("a value that would not come back equal is refused, and spoils no other c
 	local bad = {
 		print,
 		{ f = print },
-		{ 1, 2, a = 3 },
+		{ [1] = 1, [2] = 2, a = 3 },
 		{ [1] = 1, [3] = 3 },
 		{ [5] = 1 },
 		{ [true] = 1 },

@@ -61,7 +61,7 @@ T.case("a service that is missing is named, and can be provided", function()
 end)
 
 T.case("JSONEncode loses what Roblox's loses", function()
-	T.equal(HttpService:JSONEncode({ 1, print, lost = true }), "[1,null]")
+	T.equal(HttpService:JSONEncode({ [1] = 1, [2] = print, lost = true }), "[1,null]")
 	T.equal(HttpService:JSONEncode({ [7] = {} }), '{"7":[]}')
 	T.equal(T.errorOf(HttpService, "JSONEncode", "\255"), "Can't convert to JSON")
 	local cyclic = {}

@@ -58,7 +58,7 @@ T.case("random values come back equal", function()
 		for index = 1, random:NextInteger(0, 8) do
 			codes[index] = random:NextInteger(0, ({ 127, 0xD7FF })[random:NextInteger(1, 2)])
 		end
-		return utf8.char(table.unpack(codes)) .. "\u{10FFFF}"
+		return utf8.char(table.unpack(codes)) .. utf8.char(0x10FFFF)
 	end
 	local function value(depth)
 		local kind = random:NextInteger(1, if depth > 3 then 3 else 5)

@@ -123,7 +123,7 @@ local function close()
 	local running = #onClose
 	for _, callback in table.clone(onClose) do
 		task.spawn(function()
-			local ok, problem = xpcall(callback :: any, debug.traceback)
+			local ok, problem = xpcall(callback :: any, debug.traceback :: (any) -> string)
 			running -= 1
 			if not ok then
 				Scheduler.fail(tostring(problem))

@@ -10,17 +10,13 @@
 
 #include "base/buffer.h"
 #include "base/status.h"
+#include "core/allocator.h"
 #include "engine/operation.h"
 #include "engine/result.h"
 
 namespace mayfly::engine {
 
-// Where items and indexes get their memory.
-struct Allocator {
-  void* (*allocate)(std::size_t bytes) = nullptr;
-  void (*release)(void* block) = nullptr;
-  std::size_t (*usable_size)(void* block) = nullptr;
-};
+using core::Allocator;
 Allocator system_allocator();
 
 struct EngineOptions {
@@ -34,6 +30,10 @@ struct EngineOptions {
   Buffer* effects = nullptr;
   // Called when items of a queue may have become visible.
   std::function<void(const PieceId&)> on_queue_changed;
+  // Called when a piece comes into being or goes away, also under apply(). A piece exists while it
+  // has items (expired ones until they are reclaimed), ONCE records or the shard count. Neither
+  // listener may call the engine.
+  std::function<void(const PieceId&, bool exists)> on_piece;
 };
 
 // The whole store on one thread: runs operations, enforces limits, remembers ONCE, and emits each

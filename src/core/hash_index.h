@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "core/segment.h"
+
+namespace mayfly::core {
+
+// How an index finds again the hash of what a slot points at.
+struct Hasher {
+  std::uint64_t (*hash)(const void* target, std::uint64_t seed);
+  std::uint64_t seed = 0;
+};
+
+// Pointers by hash, in segments that grow, split, shrink and merge one at a time, so that no change
+// takes long. A directory over the hash's top bits leads to the segment; an index of one segment
+// has none. `Slot` is Ref, or Entry for an index that tracks deadlines.
+template <class Slot>
+class HashIndex {
+ public:
+  using Block = Segment<Slot>;
+
+  struct Hashed {
+    std::uint64_t hash;
+    Slot slot;
+  };
+
+  bool empty() const { return root_ == 0; }
+  std::size_t size() const;
+
+  // The slot is valid until the next change.
+  template <class Matches>
+  Slot* find(std::uint64_t hash, Matches matches) const {
+    return empty() ? nullptr : segment_of(hash).find(hash, matches);
+  }
+
+  // Two stages of overlapping a find's cache misses with other work. The third is to prefetch what
+  // the returned slot, if any, points at.
+  void prefetch_tags(std::uint64_t hash) const {
+    if (!empty()) segment_of(hash).prefetch_tags(hash);
+  }
+  const Slot* prefetch_slot(std::uint64_t hash) const {
+    return empty() ? nullptr : segment_of(hash).prefetch_slot(hash);
+  }
+
+  void insert(Heap& heap, Hasher hasher, std::uint64_t hash, const Slot& slot);
+  void erase(Heap& heap, Hasher hasher, std::uint64_t hash, Slot* slot);
+  // Erases several slots of one segment.
+  void erase(Heap& heap, Hasher hasher, std::span<const std::pair<std::uint64_t, Slot*>> slots);
+
+  // Frees the index and, if `owns`, what it points at. False: there is more, and the index is fit
+  // for nothing but another call.
+  bool dispose(Heap& heap, Budget& budget, bool owns);
+
+  // A walk in hash order starts at 0, and has ended when hash_after() gives 0 again. The index must
+  // not be empty, and may change between the steps.
+  Block& segment_of(std::uint64_t hash) const {
+    if (!has_directory()) return *reinterpret_cast<Block*>(root_);
+    return *directory().segments()[hash >> (64 - directory().depth)];
+  }
+  std::uint64_t hash_after(std::uint64_t hash) const {
+    return (hash | UINT64_MAX >> segment_of(hash).depth) + 1;
+  }
+  // Appends all that a segment holds.
+  static void gather(Block& segment, Hasher hasher, std::vector<Hashed>& out);
+
+  // No entry that is not dead expires before this.
+  Millis earliest() const {
+    if (empty()) return kLastDeadline;
+    return has_directory() ? directory().earliest : segment_of(0).earliest.get();
+  }
+  // After an entry's deadline was changed in place.
+  void note_deadline(std::uint64_t hash, Millis deadline) {
+    Block& segment = segment_of(hash);
+    if (deadline >= segment.earliest.get()) return;
+    segment.earliest = deadline;
+    if (has_directory()) directory().earliest = std::min(directory().earliest, deadline);
+  }
+  // After segments' earliest deadlines were raised.
+  void refresh_earliest();
+
+ private:
+  struct Directory {
+    std::span<Block*> segments() {
+      return {reinterpret_cast<Block**>(this + 1), std::size_t{1} << depth};
+    }
+
+    Millis earliest = kLastDeadline;
+    std::size_t size = 0;
+    std::size_t disposed = 0;  // leading places of segments() that are freed
+    unsigned depth = 0;
+  };
+
+  bool has_directory() const { return (root_ & 1) != 0; }
+  Directory& directory() const { return *reinterpret_cast<Directory*>(root_ - 1); }
+
+  void build(Heap& heap, std::span<Hashed> slots, std::uint64_t hash, unsigned depth,
+             std::size_t total);
+  void shrink(Heap& heap, Hasher hasher, std::uint64_t hash);
+  void resize_directory(Heap& heap, unsigned depth, std::size_t total);
+
+  std::uintptr_t root_ = 0;  // a segment, or a directory plus one
+};
+
+}  // namespace mayfly::core

@@ -1,0 +1,102 @@
+#include "core/hash_map.h"
+
+#include "core/hash_order.h"
+
+namespace mayfly::core {
+
+void HashMap::count(Tally change) {
+  live_items_ = static_cast<std::uint32_t>(live_items_ + change.items);
+  live_bytes_ += change.bytes;
+}
+
+void HashMap::restamp(const Place& place, Stamp stamp) {
+  count(stamp.tally() - place.stamp.tally());
+  place.slot->stamp = stamp;
+  index_.note_deadline(place.hash, stamp.deadline());
+}
+
+void HashMap::put(Context& context, const Place& place, const ItemView& fields) {
+  const Stamp stamp(fields.deadline, weight_of(fields));
+  Item* item = Item::write(context.heap, place.item, fields);
+  if (place.item != nullptr) {
+    place.slot->item = item;
+    return restamp(place, stamp);
+  }
+  count(stamp.tally());
+  index_.insert(context.heap, hasher(), place.hash, {stamp, item});
+}
+
+void HashMap::set_deadline(const Place& place, Millis deadline) {
+  restamp(place, Stamp(deadline, place.item->value().size()));
+}
+
+void HashMap::erase(Context& context, const Place& place) {
+  count(Tally{} - place.stamp.tally());
+  index_.erase(context.heap, hasher(), place.hash, place.slot);
+  context.heap.release(place.item);
+}
+
+void HashMap::list(std::string_view cursor, std::size_t count, Millis now,
+                   std::vector<ItemView>& out) const {
+  HashOrderPage<Entry>(cursor, count, now).fill(index_, seed_, [&](const Entry& entry) {
+    out.push_back(view(entry));
+  });
+}
+
+std::string HashMap::cursor_after(const ItemView& item) const {
+  return HashOrderPage<Entry>::cursor_after(item.key, seed_);
+}
+
+void HashMap::settle(Segment<Entry>& segment, Millis now) {
+  if (segment.earliest.get() > now) return;
+  const Lapse lapse = settle_entries(segment.slots(), now);
+  count(Tally{} - lapse.lost);
+  segment.earliest = lapse.earliest;
+  segment.has_dead |= lapse.lost.items > 0;
+}
+
+void HashMap::settle(Millis now) {
+  if (earliest() > now) return;
+  std::uint64_t hash = 0;
+  do {
+    settle(index_.segment_of(hash), now);
+  } while ((hash = index_.hash_after(hash)) != 0);
+  index_.refresh_earliest();
+}
+
+bool HashMap::reclaim(Context& context, Millis due, Millis now, Budget& budget) {
+  if (earliest() > due && !has_dead()) return true;
+  std::vector<std::pair<std::uint64_t, Entry*>> dead;
+  for (std::uint64_t hash = 0; !empty();) {
+    Segment<Entry>& segment = index_.segment_of(hash);
+    if (!segment.has_dead && segment.earliest.get() > due) {
+      if ((hash = index_.hash_after(hash)) == 0) break;
+      continue;
+    }
+    if (budget <= 0) return false;
+
+    settle(segment, now);
+    dead.clear();
+    for (Entry& entry : segment.slots()) {
+      if (!entry.stamp.is_dead()) continue;
+      prefetch(entry.get(), 48);
+      dead.emplace_back(0, &entry);
+    }
+    for (auto& [its_hash, entry] : dead) {
+      its_hash = Item::hash(entry->get(), seed_);
+      context.heap.release(entry->get());
+    }
+    segment.has_dead = false;
+    budget -= std::ssize(dead) + segment.capacity / 32 + 1;
+    // A merge may bring in more that is due, so the same place is looked at again.
+    index_.erase(context.heap, hasher(), dead);
+  }
+  index_.refresh_earliest();
+  return true;
+}
+
+bool HashMap::dispose(Context& context, Budget& budget) {
+  return index_.dispose(context.heap, budget, true);
+}
+
+}  // namespace mayfly::core

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/found.h"
+#include "core/hash_index.h"
+
+namespace mayfly::core {
+
+// One piece of a hash map. It shares these rules of expiry with SortedMap and Queue:
+//
+// - live() is exact once settle(now) has counted out what has expired, which touches no item;
+// - reclaim() frees, a budget at a time, what has expired by `now` in the blocks that are settled
+//   or have been due since `due`, and tells whether it finished;
+// - dispose() frees everything likewise. Until it has finished nothing else may be called.
+class HashMap {
+ public:
+  using Place = Found<Entry>;
+
+  explicit HashMap(std::uint32_t seed = 0) : seed_(seed) {}
+
+  static std::size_t weight_of(const ItemView& fields) { return fields.value.size(); }
+
+  std::uint32_t seed() const { return seed_; }
+  std::uint64_t hash_seed(const Context& /*context*/) const { return seed_; }
+  const HashIndex<Entry>& keys() const { return index_; }
+
+  bool empty() const { return index_.empty(); }
+  Tally live() const { return {live_items_, live_bytes_}; }
+  Millis earliest() const { return index_.earliest(); }
+  bool has_dead() const { return index_.size() != live_items_; }
+
+  // `hash` is the key's under hash_seed().
+  Place find(std::string_view key, std::uint64_t hash) const {
+    Entry* entry = index_.find(hash, [&](const Item* item) { return item->key() == key; });
+    return entry == nullptr ? Place{hash} : Place{hash, entry, entry->get(), entry->stamp};
+  }
+  static ItemView view(const Place& place) { return view(*place.slot); }
+
+  void put(Context& context, const Place& place, const ItemView& fields);
+  // These two need an item at `place`.
+  void set_deadline(const Place& place, Millis deadline);
+  void erase(Context& context, const Place& place);
+
+  // Appends up to `count` items in hash order, from after the one that `cursor` was made of, or
+  // from the start if it is empty.
+  void list(std::string_view cursor, std::size_t count, Millis now,
+            std::vector<ItemView>& out) const;
+  std::string cursor_after(const ItemView& item) const;
+
+  void settle(Millis now);
+  bool reclaim(Context& context, Millis due, Millis now, Budget& budget);
+  bool dispose(Context& context, Budget& budget);
+
+ private:
+  static ItemView view(const Entry& entry) {
+    const Item& item = *entry.get();
+    return {.key = item.key(),
+            .value = item.value(),
+            .etag = item.etag(),
+            .deadline = entry.stamp.deadline()};
+  }
+
+  Hasher hasher() const { return {Item::hash, seed_}; }
+  void count(Tally change);
+  void restamp(const Place& place, Stamp stamp);
+  void settle(Segment<Entry>& segment, Millis now);
+
+  HashIndex<Entry> index_;
+  std::int64_t live_bytes_ = 0;
+  std::uint32_t live_items_ = 0;
+  std::uint32_t seed_;
+};
+
+}  // namespace mayfly::core

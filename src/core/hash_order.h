@@ -1,0 +1,101 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/hash.h"
+#include "core/hash_index.h"
+#include "core/item.h"
+#include "core/position.h"
+
+namespace mayfly::core {
+
+// One page of a walk over items by hash and then key. That order does not depend on the shape of
+// the index, so the walk meets each item that stays exactly once, whatever happens between pages.
+template <class Slot>
+class HashOrderPage {
+ public:
+  using Hashed = HashIndex<Slot>::Hashed;
+
+  static std::string cursor_after(std::string_view key, std::uint64_t seed) {
+    std::string cursor(sizeof(std::uint64_t), '\0');
+    put_big_endian(cursor.data(), hash_of(key, seed));
+    return cursor.append(key);
+  }
+
+  // Up to `count` live items. A cursor too short to be one is the start.
+  HashOrderPage(std::string_view cursor, std::size_t count, Millis now) : left_(count), now_(now) {
+    if (cursor.size() < sizeof from_) return;
+    from_ = load_big_endian(cursor.data());
+    from_key_ = cursor.substr(sizeof from_);
+  }
+
+  // Gives `take` the slots of the page in order.
+  void fill(const HashIndex<Slot>& index, std::uint64_t seed, auto take) {
+    if (index.empty()) return;
+    std::vector<Hashed> found;
+    std::uint64_t hash = from_;
+    do {
+      Segment<Slot>& segment = index.segment_of(hash);
+      if (has_all_expired(segment)) continue;
+      found.clear();
+      HashIndex<Slot>::gather(segment, {Item::hash, seed}, found);
+      fill(found, take);
+    } while (left_ > 0 && (hash = index.hash_after(hash)) != 0);
+  }
+
+  // Likewise from slots that all come after those already taken.
+  void fill(std::vector<Hashed>& found, auto take) {
+    std::erase_if(found, [&](const Hashed& one) {
+      if (one.hash == from_ && item_of(one).key() <= from_key_) return true;
+      return one.hash < from_ || !stamp_of(one).lives_at(now_);
+    });
+    const auto precedes = [](const Hashed& one, const Hashed& other) {
+      if (one.hash != other.hash) return one.hash < other.hash;
+      return item_of(one).key() < item_of(other).key();
+    };
+    if (found.size() > left_) {
+      const auto end = found.begin() + static_cast<std::ptrdiff_t>(left_);
+      std::nth_element(found.begin(), end, found.end(), precedes);
+      found.erase(end, found.end());
+    }
+    for (const Hashed& one : found) Item::prefetch(one.slot.get());
+    std::sort(found.begin(), found.end(), precedes);
+    for (const Hashed& one : found) take(one.slot);
+    left_ -= found.size();
+  }
+
+ private:
+  static constexpr bool kHasStamps = std::is_same_v<Slot, Entry>;
+
+  static const Item& item_of(const Hashed& one) {
+    return *static_cast<const Item*>(one.slot.get());
+  }
+
+  static Stamp stamp_of(const Hashed& one) {
+    if constexpr (kHasStamps) {
+      return one.slot.stamp;
+    } else {
+      return item_of(one).stamp();
+    }
+  }
+
+  bool has_all_expired(Segment<Slot>& segment) const {
+    if constexpr (kHasStamps) {
+      for (std::size_t slot = 0; slot < segment.capacity; ++slot) {
+        if (segment.is_used(slot) && segment.slots()[slot].stamp.lives_at(now_)) return false;
+      }
+    }
+    return kHasStamps;
+  }
+
+  std::uint64_t from_ = 0;
+  std::string_view from_key_;
+  std::size_t left_;
+  Millis now_;
+};
+
+}  // namespace mayfly::core

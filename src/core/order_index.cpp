@@ -1,0 +1,333 @@
+#include "core/order_index.h"
+
+#include <algorithm>
+#include <array>
+
+namespace mayfly::core {
+
+using order::as_inner;
+using order::as_leaf;
+using order::Inner;
+using order::Leaf;
+using order::Link;
+using order::Node;
+
+namespace {
+
+// A root leaf starts small, since most structures are. Each of these fills a common size class.
+constexpr std::array<std::size_t, 4> kRootCapacities = {3, 8, 17, Leaf::kCapacity};
+
+// A full node shares with a neighbour that has this much room, which keeps nodes fuller than
+// splitting alone, whatever order items come in.
+constexpr std::size_t kWorthSharing = 6;
+
+void prefetch_entries(const Node* leaf) {
+  prefetch(leaf);
+  prefetch(leaf->slices() + Leaf::kCapacity, Leaf::kCapacity * sizeof(Entry));
+}
+
+void collect_below(const Link& link, std::size_t first, std::size_t count, Item**& out) {
+  if (link.node->height == 0) {
+    const std::span<const Entry> entries = as_leaf(link.node).entries();
+    for (const Entry* entry = &entries[link.has_dead ? 0 : std::exchange(first, 0)]; count > 0;
+         ++entry) {
+      if (entry->stamp.is_dead()) continue;
+      if (first > 0) {
+        --first;
+        continue;
+      }
+      Item::prefetch(*out++ = entry->get());
+      --count;
+    }
+    return;
+  }
+
+  const Link* child = as_inner(link.node).links;
+  for (; first >= child->live; ++child) first -= child->live;
+  if (link.node->height == 1) {
+    std::size_t covered = 0;
+    for (const Link* next = child; covered < first + count; covered += next++->live) {
+      prefetch_entries(next->node);
+    }
+  }
+  for (; count > 0; ++child, first = 0) {
+    const std::size_t taken = std::min(count, child->live - first);
+    if (taken > 0) collect_below(*child, first, taken, out);
+    count -= taken;
+  }
+}
+
+// Returns the quota bytes that were lost.
+std::int64_t settle_below(Link& link, Millis now) {
+  if (link.node->height == 0) {
+    const Lapse lapse = settle_entries(as_leaf(link.node).entries(), now);
+    link.earliest = lapse.earliest;
+    link.live -= static_cast<std::uint32_t>(lapse.lost.items);
+    link.has_dead |= lapse.lost.items > 0;
+    return lapse.lost.bytes;
+  }
+
+  constexpr std::size_t kAhead = 4;
+  const std::span<Link> children(as_inner(link.node).links, link.node->size);
+  std::int64_t lost = 0;
+  for (std::size_t index = 0; index < children.size() + kAhead; ++index) {
+    if (link.node->height == 1 && index < children.size() && children[index].earliest <= now) {
+      prefetch_entries(children[index].node);
+    }
+    if (index >= kAhead && children[index - kAhead].earliest <= now) {
+      lost += settle_below(children[index - kAhead], now);
+    }
+  }
+  link = order::link_to(link.node);
+  return lost;
+}
+
+bool dispose_below(Heap& heap, Node* node, Budget& budget) {
+  if (node->height == 0) {
+    for (const Entry& entry : as_leaf(node).entries()) prefetch(entry.get());
+    for (const Entry& entry : as_leaf(node).entries()) heap.release(entry.get());
+    budget -= node->size + 1;
+  } else {
+    Inner& inner = as_inner(node);
+    for (; inner.size > 0; --inner.size) {
+      if (budget <= 0 || !dispose_below(heap, inner.links[inner.size - 1].node, budget))
+        return false;
+      if (inner.size > 1) heap.release(inner.separators[inner.size - 1]);
+    }
+  }
+  heap.release(node);
+  return true;
+}
+
+}  // namespace
+
+// The links from the root's, at depth 0, down to a leaf's.
+struct OrderIndex::Path {
+  Inner& parent_of(std::size_t level) const { return as_inner(links[level - 1]->node); }
+  std::size_t index_of(std::size_t level) const {
+    return static_cast<std::size_t>(links[level] - parent_of(level).links);
+  }
+  order::Fences fences_of(std::size_t level) const {
+    return level == 0 ? order::Fences{}
+                      : parent_of(level).fences_of(index_of(level), fences_of(level - 1));
+  }
+  Leaf& leaf() const { return as_leaf(links[depth]->node); }
+
+  // Nodes a third full hold more than 2^32 items at this depth.
+  std::array<Link*, 10> links;
+  std::size_t depth;
+};
+
+OrderIndex::Descent::Descent(const OrderIndex& index, std::string_view position, bool at_item)
+    : node_(index.root_.node), position_(position), at_item_(at_item) {
+  // The top of a tree stays in the cache.
+  while (node_ != nullptr && node_->height > 2) {
+    node_ = as_inner(node_).links[as_inner(node_).child_for(position_)].node;
+  }
+}
+
+bool OrderIndex::Descent::step() {
+  if (link_ != nullptr) {
+    prefetch(link_->node, Leaf::kBytes);
+    node_ = at_item_ ? nullptr : link_->node;
+    link_ = nullptr;
+    return !at_item_;
+  }
+  if (node_ == nullptr) return false;
+  if (node_->height == 0) {
+    as_leaf(std::exchange(node_, nullptr)).prefetch_ties(position_);
+    return false;
+  }
+  const Link* link = &as_inner(node_).links[as_inner(node_).child_for(position_)];
+  if (node_->height == 1) {
+    prefetch(link_ = link, sizeof(Link));
+  } else {
+    prefetch(node_ = link->node, sizeof(Node) + sizeof(Inner::slice_room));
+  }
+  return true;
+}
+
+void OrderIndex::descend(std::string_view position, Path& path) const {
+  path.links[0] = const_cast<Link*>(&root_);
+  path.depth = root_.node->height;
+  for (std::size_t level = 1; level <= path.depth; ++level) {
+    Inner& parent = path.parent_of(level);
+    path.links[level] = &parent.links[parent.child_for(position)];
+  }
+}
+
+void OrderIndex::count(const Path& path, Stamp gone, Stamp come) {
+  const Tally change = come.tally() - gone.tally();
+  const Millis deadline = come.is_dead() ? kLastDeadline : come.deadline();
+  live_bytes_ += change.bytes;
+  for (Link* link : std::span(path.links).first(path.depth + 1)) {
+    link->live = static_cast<std::uint32_t>(link->live + change.items);
+    link->earliest = std::min(link->earliest, deadline);
+  }
+}
+
+void OrderIndex::insert(Heap& heap, Item* item) {
+  if (empty()) root_.node = Leaf::make(heap, kRootCapacities.front());
+  Path path;
+  for (descend(item->position(), path); path.leaf().is_full(); descend(item->position(), path)) {
+    make_room(heap, path, path.depth);
+  }
+  path.leaf().insert(item);
+  count(path, Stamp::dead(), item->stamp());
+}
+
+// Takes one step towards room in the full node at `depth`, which spoils the path.
+void OrderIndex::make_room(Heap& heap, const Path& path, std::size_t depth) {
+  Node* node = path.links[depth]->node;
+  if (node->height == 0 && node->capacity < Leaf::kCapacity) {
+    Leaf* larger = Leaf::make(heap, *std::ranges::upper_bound(kRootCapacities, node->capacity));
+    larger->size = node->size;
+    std::copy_n(node->slices(), node->size, larger->slices());
+    std::ranges::copy(as_leaf(node).entries(), larger->entries().begin());
+    heap.release(std::exchange(root_.node, larger));
+    return;
+  }
+  if (depth == 0) {
+    Inner* root = Inner::make(heap, node->height + 1U);
+    root->links[root->size++] = root_;
+    root_.node = root;
+    return root->split(heap, 0, {});
+  }
+
+  Inner& parent = path.parent_of(depth);
+  const std::size_t index = path.index_of(depth);
+  const auto has_room = [&](std::size_t child) {
+    if (child >= parent.size) return false;
+    // A leaf's link tells its size without another cache miss.
+    const Link& link = parent.links[child];
+    const std::size_t size = node->height == 0 && !link.has_dead ? link.live : link.node->size;
+    return size + kWorthSharing <= node->capacity;
+  };
+  if (has_room(index - 1)) return parent.even_out(heap, index - 1, path.fences_of(depth - 1));
+  if (has_room(index + 1)) return parent.even_out(heap, index, path.fences_of(depth - 1));
+  if (parent.is_full()) return make_room(heap, path, depth - 1);
+  parent.split(heap, index, path.fences_of(depth - 1));
+}
+
+void OrderIndex::erase(Heap& heap, const Item* item) {
+  Path path;
+  descend(item->position(), path);
+  const std::size_t index = path.leaf().index_of(item);
+  count(path, path.leaf().entries()[index].stamp, Stamp::dead());
+  path.leaf().erase(index);
+  refill(heap, path);
+}
+
+// Brings the nodes of a path back to a third full or more.
+void OrderIndex::refill(Heap& heap, const Path& path) {
+  for (std::size_t depth = path.depth; depth > 0; --depth) {
+    const Node& node = *path.links[depth]->node;
+    if (node.size > node.capacity / 3) return;
+    Inner& parent = path.parent_of(depth);
+    const std::size_t left = std::max<std::size_t>(path.index_of(depth), 1) - 1;
+    const std::size_t both = parent.links[left].node->size + parent.links[left + 1].node->size;
+    if (both + 2 > node.capacity) return parent.even_out(heap, left, path.fences_of(depth - 1));
+    parent.merge(heap, left, path.fences_of(depth - 1));
+  }
+
+  Node* root = root_.node;
+  if (root->size > (root->height == 0 ? 0 : 1)) return;
+  root_ = root->height == 0 ? Link{} : as_inner(root).links[0];
+  heap.release(root);
+}
+
+Entry& OrderIndex::restamp(const Item* item, Stamp stamp) {
+  Path path;
+  descend(item->position(), path);
+  Entry& entry = path.leaf().entries()[path.leaf().index_of(item)];
+  count(path, entry.stamp, stamp);
+  entry.stamp = stamp;
+  return entry;
+}
+
+std::size_t OrderIndex::rank_at(const Path& path, std::size_t index) const {
+  std::size_t rank = index;
+  if (path.links[path.depth]->has_dead) {
+    for (const Entry& entry : path.leaf().entries().first(index)) {
+      rank -= entry.stamp.is_dead() ? 1 : 0;
+    }
+  }
+  for (std::size_t level = 1; level <= path.depth; ++level) {
+    for (const Link* link = path.parent_of(level).links; link != path.links[level]; ++link) {
+      rank += link->live;
+    }
+  }
+  return rank;
+}
+
+std::size_t OrderIndex::rank_of(std::string_view position) const {
+  if (empty()) return 0;
+  Path path;
+  descend(position, path);
+  return rank_at(path, path.leaf().lower_bound(position));
+}
+
+std::size_t OrderIndex::rank_of(const Item* item) const {
+  Path path;
+  descend(item->position(), path);
+  return rank_at(path, path.leaf().index_of(item));
+}
+
+void OrderIndex::collect(std::size_t first, std::size_t count, std::vector<Item*>& out) const {
+  if (count == 0) return;
+  out.resize(out.size() + count);
+  Item** end = &out[out.size() - count];
+  collect_below(root_, first, count, end);
+}
+
+void OrderIndex::collect_from(std::string_view position, std::size_t count,
+                              std::vector<Item*>& out) const {
+  const std::size_t first = position.empty() ? 0 : rank_of(position);
+  collect(first, std::min(count, root_.live - first), out);
+}
+
+void OrderIndex::settle(Millis now) {
+  if (root_.earliest <= now) live_bytes_ -= settle_below(root_, now);
+}
+
+bool OrderIndex::reclaim(Heap& heap, Millis due, Millis now, Budget& budget,
+                         std::vector<Item*>& out) {
+  const auto is_due = [&](const Link& link) { return link.has_dead || link.earliest <= due; };
+  while (is_due(root_)) {
+    if (budget <= 0) return false;
+    Path path{{&root_}, 0};
+    for (Node* node = root_.node; node->height > 0; node = path.links[path.depth]->node) {
+      Link* children = as_inner(node).links;
+      // The last child stands in if a link promised more than is there.
+      path.links[++path.depth] = std::find_if(children, children + node->size - 1, is_due);
+    }
+
+    Leaf& leaf = path.leaf();
+    std::uint16_t kept = 0;
+    for (std::size_t index = 0; index < leaf.size; ++index) {
+      const Entry entry = leaf.entries()[index];
+      if (entry.stamp.lives_at(now)) {
+        leaf.slices()[kept] = leaf.slices()[index];
+        leaf.entries()[kept++] = entry;
+      } else {
+        live_bytes_ -= entry.stamp.tally().bytes;
+        prefetch(out.emplace_back(entry.get()), 48);
+      }
+    }
+    budget -= 2 * (leaf.size - kept) + 4;
+    leaf.size = kept;
+    for (std::size_t level = path.depth + 1; level-- > 0;) {
+      *path.links[level] = order::link_to(path.links[level]->node);
+    }
+    refill(heap, path);
+  }
+  return true;
+}
+
+bool OrderIndex::dispose(Heap& heap, Budget& budget) {
+  if (!empty() && !dispose_below(heap, root_.node, budget)) return false;
+  *this = {};
+  return true;
+}
+
+}  // namespace mayfly::core

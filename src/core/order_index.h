@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/order_node.h"
+
+namespace mayfly::core {
+
+// Items by position: a B+tree whose links count what lives below them and know its earliest
+// deadline. Ranks count only entries that are not dead, so they are exact after settle().
+class OrderIndex {
+ public:
+  // A walk down to a position that prefetches one node a step, so that many walks can overlap.
+  class Descent {
+   public:
+    Descent() = default;
+    // `at_item`: the position is an item's own, so that ties need not be looked at.
+    Descent(const OrderIndex& index, std::string_view position, bool at_item);
+    // False once there is nothing more to load. The index must not have changed.
+    bool step();
+
+   private:
+    order::Node* node_ = nullptr;
+    const order::Link* link_ = nullptr;
+    std::string_view position_;
+    bool at_item_ = false;
+  };
+
+  bool empty() const { return root_.node == nullptr; }
+  Tally live() const { return {root_.live, live_bytes_}; }
+  Millis earliest() const { return root_.earliest; }
+  bool has_dead() const { return root_.has_dead; }
+
+  // Every entry, of an index that has never outgrown one leaf.
+  std::span<const Entry> few_entries() const {
+    return empty() ? std::span<Entry>() : order::as_leaf(root_.node).entries();
+  }
+
+  // No other item may have the same position.
+  void insert(Heap& heap, Item* item);
+  void erase(Heap& heap, const Item* item);
+  // Changes the stamp that is kept for an item, and gives its entry, in case the item is to move.
+  Entry& restamp(const Item* item, Stamp stamp);
+
+  // How many live items lie before `position`, or before `item`.
+  std::size_t rank_of(std::string_view position) const;
+  std::size_t rank_of(const Item* item) const;
+  // Appends the live items of ranks [first, first + count), which must exist, and prefetches them.
+  void collect(std::size_t first, std::size_t count, std::vector<Item*>& out) const;
+  // Likewise up to `count` of those at or after `position`.
+  void collect_from(std::string_view position, std::size_t count, std::vector<Item*>& out) const;
+
+  void settle(Millis now);
+  // Takes expired items out and appends them, prefetched, for the caller to free.
+  bool reclaim(Heap& heap, Millis due, Millis now, Budget& budget, std::vector<Item*>& out);
+  // Frees the items too.
+  bool dispose(Heap& heap, Budget& budget);
+
+ private:
+  struct Path;
+
+  void descend(std::string_view position, Path& path) const;
+  std::size_t rank_at(const Path& path, std::size_t index) const;
+  void count(const Path& path, Stamp gone, Stamp come);
+  void make_room(Heap& heap, const Path& path, std::size_t depth);
+  void refill(Heap& heap, const Path& path);
+
+  order::Link root_;
+  std::int64_t live_bytes_ = 0;
+};
+
+}  // namespace mayfly::core

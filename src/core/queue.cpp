@@ -1,0 +1,151 @@
+#include "core/queue.h"
+
+#include <algorithm>
+
+#include "core/hash.h"
+#include "core/position.h"
+
+namespace mayfly::core {
+namespace {
+
+std::uint64_t hash_of(HoldId id) { return mix(id.high + id.low); }
+
+constexpr Hasher kHoldHasher{
+    [](const void* hold, std::uint64_t) { return hash_of(static_cast<const Hold*>(hold)->id); }};
+
+}  // namespace
+
+ItemView Queue::view(Item& item) {
+  return {.key = item.key(),
+          .value = item.value(),
+          .sort_key = SortKey::of(number_of(~load_big_endian(item.position().data()))),
+          .etag = item.etag(),
+          .deadline = item.stamp().deadline(),
+          .deliveries = state_of(item).deliveries,
+          .hidden = state_of(item).hold != nullptr};
+}
+
+void Queue::put(Context& context, const Place& place, const ItemView& fields, Millis added) {
+  if (place.item != nullptr) erase(context, place);
+  const State state{.added = added, .deliveries = fields.deliveries};
+  Item* item = Item::write(context.heap, nullptr, fields, Stamp(fields.deadline, weight_of(fields)),
+                           Position(fields.sort_key.number, fields.etag, fields.key).view(),
+                           {reinterpret_cast<const char*>(&state), sizeof state});
+  visible_.insert(context.heap, item);
+  keys_.insert(context, place.hash, item);
+}
+
+void Queue::erase(Context& context, Item& item) {
+  (state_of(item).hold != nullptr ? hidden_ : visible_).erase(context.heap, &item);
+  leave_hold(context, item, true);
+  Item* const gone = &item;
+  keys_.discard(context, {&gone, 1});
+}
+
+void Queue::leave_hold(Context& context, Item& item, bool breaks) {
+  Hold* hold = state_of(item).hold;
+  if (hold == nullptr) return;
+  state_of(item).hold = nullptr;
+  hold->broken |= breaks;
+  const std::span<Item*> items = hold->items();
+  const auto after = std::find(items.rbegin(), items.rend(), &item).base();
+  std::copy(after, items.end(), after - 1);
+  if (--hold->size > 0) return;
+
+  const std::uint64_t hash = hash_of(hold->id);
+  Ref* slot = holds_.find(hash, [&](const void* one) { return one == hold; });
+  holds_.erase(context.heap, kHoldHasher, hash, slot);
+  hold_ends_.set(*hold, kNever);
+  context.heap.release(hold);
+}
+
+Hold* Queue::find_hold(HoldId id) const {
+  const Ref* slot = holds_.find(
+      hash_of(id), [&](const void* hold) { return static_cast<const Hold*>(hold)->id == id; });
+  return slot == nullptr ? nullptr : static_cast<Hold*>(slot->get());
+}
+
+Hold* Queue::hide(Context& context, HoldId id, Millis until, std::span<Item* const> items) {
+  if (Hold* earlier = find_hold(id)) show(context, *earlier);
+  if (items.empty()) return nullptr;
+
+  auto* hold = context.heap.make<Hold>(items.size_bytes());
+  hold->id = id;
+  for (Item* item : items) {
+    State& state = state_of(*item);
+    if (state.hold == hold) continue;
+    if (state.hold == nullptr) {
+      visible_.erase(context.heap, item);
+      hidden_.insert(context.heap, item);
+    }
+    leave_hold(context, *item, false);
+    state.hold = hold;
+    ++hold->size;
+    hold->items().back() = item;
+  }
+  holds_.insert(context.heap, kHoldHasher, hash_of(id), hold);
+  hold_ends_.set(*hold, until);
+  return hold;
+}
+
+void Queue::show(Context& context, Item& item) {
+  if (state_of(item).hold == nullptr) return;
+  hidden_.erase(context.heap, &item);
+  visible_.insert(context.heap, &item);
+  leave_hold(context, item, false);
+}
+
+void Queue::show(Context& context, Hold& hold) {
+  for (const Item* item : hold.items()) Item::prefetch(item);
+  for (std::size_t left = hold.size; left > 0; --left) show(context, *hold.items().back());
+}
+
+void Queue::return_hidden(Context& context, Millis now, Budget& budget) {
+  while (next_return() <= now && budget > 0) {
+    budget -= 4 * hold_ends_[0].size;
+    show(context, hold_ends_[0]);
+  }
+}
+
+std::uint64_t Queue::collect_holds(std::uint64_t from, std::vector<Hold*>& out) const {
+  if (holds_.empty()) return 0;
+  Segment<Ref>& segment = holds_.segment_of(from);
+  for (std::size_t slot = 0; slot < segment.capacity; ++slot) {
+    if (segment.is_used(slot)) out.push_back(static_cast<Hold*>(segment.slots()[slot].get()));
+  }
+  return holds_.hash_after(from);
+}
+
+void Queue::list(std::string_view cursor, std::size_t count, std::vector<Item*>& out) const {
+  visible_.collect_from(cursor, count, out);
+  const std::ptrdiff_t visible = std::ssize(out);
+  hidden_.collect_from(cursor, count, out);
+  std::ranges::inplace_merge(out, out.begin() + visible, {}, &Item::position);
+  out.resize(std::min(out.size(), count));
+}
+
+std::string Queue::cursor_after(const ItemView& item) {
+  return std::string(Position(item.sort_key.number, item.etag, item.key).view()) + '\0';
+}
+
+void Queue::settle(Millis now) {
+  visible_.settle(now);
+  hidden_.settle(now);
+}
+
+bool Queue::reclaim(Context& context, Millis due, Millis now, Budget& budget) {
+  std::vector<Item*>& expired = context.scratch();
+  const bool finished = visible_.reclaim(context.heap, due, now, budget, expired) &&
+                        hidden_.reclaim(context.heap, due, now, budget, expired);
+  for (Item* item : expired) leave_hold(context, *item, true);
+  keys_.discard(context, expired);
+  return finished;
+}
+
+bool Queue::dispose(Context& context, Budget& budget) {
+  hold_ends_ = {};
+  return holds_.dispose(context.heap, budget, true) && keys_.dispose(context.heap, budget, false) &&
+         visible_.dispose(context.heap, budget) && hidden_.dispose(context.heap, budget);
+}
+
+}  // namespace mayfly::core

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <span>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "core/entry.h"
+#include "core/heap.h"
+
+namespace mayfly::core {
+
+// A slot of an index that keeps no deadlines.
+using Ref = Packed<void*>;
+
+// One block of a hash index: an open-addressing table of the hashes that share their top `depth`
+// bits. After this header come the control bytes and then the slots. Each group of 15 slots has
+// 15 tags (0: empty) and a count of the slots that overflowed past it. A segment of under 15 slots
+// has just its tags.
+template <class Slot>
+class Segment {
+ public:
+  static constexpr std::uint32_t kWidth = 15;
+
+  // With room for at least `slots`.
+  static Segment* make(Heap& heap, std::size_t slots, unsigned depth);
+
+  std::span<Slot> slots() {
+    return {reinterpret_cast<Slot*>(control() + capacity + capacity / kWidth), capacity};
+  }
+  bool is_used(std::size_t slot) const { return control()[slot + slot / kWidth] != 0; }
+  bool is_full() const { return size >= capacity - (capacity > kWidth ? capacity / 10 : 0); }
+
+  template <class Matches>
+  Slot* find(std::uint64_t hash, Matches matches) {
+    std::uint32_t group = home(hash);
+    for (std::uint32_t left = groups();; group = next(group)) {
+      for (unsigned lanes = match(group, tag_of(hash)); lanes != 0; lanes &= lanes - 1) {
+        Slot* slot = slot_at(group, lanes);
+        if (matches(slot->get())) return slot;
+      }
+      if (--left == 0 || overflow(group) == 0) return nullptr;
+    }
+  }
+
+  void prefetch_tags(std::uint64_t hash) const { prefetch(control() + home(hash) * kStride); }
+
+  // Starts loading the slot that most likely holds `hash`, and returns it. If there is none, starts
+  // loading the one that would take it.
+  const Slot* prefetch_slot(std::uint64_t hash) {
+    const Slot* slot = find(hash, [](const void*) { return true; });
+    const std::uint32_t group = home(hash);
+    prefetch(slot != nullptr ? slot : slot_at(group, match(group, 0) | 1U << kWidth), sizeof(Slot));
+    return slot;
+  }
+
+  // The segment must not be full.
+  void insert(std::uint64_t hash, const Slot& slot);
+  void erase(std::uint64_t hash, Slot* slot);
+
+  Packed<Millis> earliest = kLastDeadline;  // no entry that is not dead expires before this
+  bool has_dead = false;
+  std::uint8_t depth = 0;
+  std::uint32_t size = 0;
+  std::uint32_t capacity = 0;
+
+ private:
+  static constexpr std::size_t kStride = kWidth + 1;
+
+  static std::uint8_t tag_of(std::uint64_t hash) {
+    return std::max(static_cast<std::uint8_t>(hash), std::uint8_t{1});
+  }
+
+  const std::uint8_t* control() const { return reinterpret_cast<const std::uint8_t*>(this + 1); }
+  std::uint8_t* control() { return reinterpret_cast<std::uint8_t*>(this + 1); }
+  std::uint8_t& overflow(std::uint32_t group) { return control()[group * kStride + kWidth]; }
+  std::uint32_t groups() const { return (capacity + kWidth - 1) / kWidth; }
+  std::uint32_t next(std::uint32_t group) const { return group + 1 == groups() ? 0 : group + 1; }
+  std::uint32_t home(std::uint64_t hash) const {
+    return static_cast<std::uint32_t>((hash & UINT32_MAX) * groups() >> 32);
+  }
+  Slot* slot_at(std::uint32_t group, unsigned lanes) {
+    return slots().data() + group * kWidth + std::countr_zero(lanes);
+  }
+
+  // A bit for each slot of the group that has this tag.
+  unsigned match(std::uint32_t group, std::uint8_t tag) const {
+    const std::uint8_t* tags = control() + group * kStride;
+#ifdef __SSE2__
+    const __m128i equal = _mm_cmpeq_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i*>(tags)),
+                                         _mm_set1_epi8(static_cast<char>(tag)));
+    const auto lanes = static_cast<unsigned>(_mm_movemask_epi8(equal));
+#else
+    unsigned lanes = 0;
+    for (unsigned lane = 0; lane < kWidth; ++lane) lanes |= (tags[lane] == tag ? 1U : 0U) << lane;
+#endif
+    return lanes & ((1U << std::min(capacity, kWidth)) - 1);
+  }
+};
+
+}  // namespace mayfly::core

@@ -1,0 +1,127 @@
+// The verbs that list items, structures and scopes, and the one that shards.
+#include <fmt/core.h>
+
+#include "engine/call.h"
+#include "engine/cursor.h"
+#include "engine/listing.h"
+
+namespace mayfly::engine {
+namespace {
+
+constexpr std::uint64_t kStructureListing = 3;
+
+// A page of structures ends early rather than pass over more than this many without items.
+constexpr std::size_t kMostPassedOver = 2000;
+
+StructureView summary_of(const Structure& structure, core::Context& context) {
+  StructureView view{.kind = structure.kind, .name = structure.name()};
+  structure.for_each_index([&](std::uint8_t index) {
+    Piece& piece = *structure.piece(index);
+    const core::Tally live = live_in(structure.kind, piece);
+    view.items += live.items;
+    view.bytes += live.bytes;
+    if (structure.kind != Kind::Queue) return;
+
+    const core::OrderIndex& visible = items_of<core::Queue>(piece).visible();
+    view.hidden += live.items - visible.live().items;
+    std::vector<core::Item*>& next = context.scratch();
+    visible.collect_from({}, 1, next);
+    if (!next.empty())
+      view.oldest = std::min(view.oldest, Millis{core::Queue::state_of(*next[0]).added});
+  });
+  return view;
+}
+
+}  // namespace
+
+std::optional<std::string_view> Call::place_of_cursor(std::uint64_t listing) {
+  const auto place = open_cursor(op_.cursor, listing);
+  if (!place) refuse(Status::InvalidRequest, "CURSOR is not one that a listing gave");
+  return place;
+}
+
+void Call::list() {
+  const bool by_hash = op_.all && op_.piece.kind == Kind::SortedMap;
+  // The order of a sorted map's hashes lasts only as long as this engine.
+  const std::uint64_t listing =
+      by_hash ? context_.seed : static_cast<std::uint64_t>(op_.piece.kind);
+  const auto place = place_of_cursor(listing);
+  if (!place) return;
+
+  std::vector<core::ItemView>& page = space_.items;
+  page.clear();
+  const std::size_t count = std::max(op_.count, 1U);
+  if (Piece* piece = piece_.get()) {
+    const Listing items{context_, op_.piece.kind, *piece, by_hash};
+    items.read(*place, count + 1, now_, page);
+    if (page.size() > count) {
+      page.pop_back();
+      result_.text = space_.text = seal_cursor(items.place_after(page.back()), listing);
+    }
+  }
+  give_items();
+  if (op_.piece.kind == Kind::HashMap) result_.units = static_cast<std::uint32_t>(page.size() + 1);
+}
+
+// A place is the name and then the kind of the structure to go on from.
+void Call::list_structures() {
+  const auto place = place_of_cursor(kStructureListing);
+  if (!place) return;
+  ScopeState::NameOf::type from{op_.key, Kind::HashMap};
+  if (!place->empty()) {
+    from = std::max(from, {place->substr(0, place->size() - 1), static_cast<Kind>(place->back())});
+  }
+
+  std::vector<StructureView>& page = space_.structures;
+  page.clear();
+  std::size_t passed_over = 0;
+  ScopeState::ByName& all = scope_.by_name();
+  for (auto next = all.lower_bound(from); next != all.end() && next->name().starts_with(op_.key);
+       ++next) {
+    StructureView view{.kind = next->kind, .name = next->name()};
+    if (!scope_.is_flushed(*next)) {
+      scope_.settle(*next, now_);
+      if (next->kind == Kind::Queue) scope_.return_hidden(*next, now_);
+      view = summary_of(*next, context_);
+    }
+    const bool wanted = view.items > 0 || (op_.all && next->shards > 1);
+    if (wanted ? page.size() == std::max(op_.count, 1U) : ++passed_over > kMostPassedOver) {
+      space_.text = seal_cursor(std::string(view.name) + char(view.kind), kStructureListing);
+      result_.text = space_.text;
+      break;
+    }
+    if (wanted) page.push_back(view);
+  }
+  result_.structures = page;
+}
+
+void Call::list_scopes() {
+  space_.scope_ids.clear();
+  for (auto& [id, scope] : space_.scopes.all()) {
+    scope.settle(now_);
+    space_.scopes.reschedule(scope);
+    if (scope.live().items > 0 || scope.has_sharded()) space_.scope_ids.push_back(id);
+  }
+  result_.scopes = space_.scope_ids;
+}
+
+void Call::shard() {
+  const unsigned shards = piece_.shards();
+  if (op_.piece.kind == Kind::HashMap || op_.piece.index != 0) return refuse_verb();
+  piece_.settle(now_);
+  if (op_.count < 2 || op_.count > kMaxShards) {
+    refuse(Status::InvalidRequest, fmt::format("the shard count must be 2 to {}", kMaxShards));
+  } else if (shards > 1 && shards != op_.count) {
+    refuse(Status::InvalidRequest,
+           fmt::format("the structure has {} shards already, and that cannot change", shards));
+  } else if (shards == 1 && piece_.live().items > 0) {
+    refuse(Status::InvalidRequest, "only an empty structure can be sharded");
+  } else if (shards == 1 && may_grow({})) {
+    piece_.set_shards(static_cast<std::uint8_t>(op_.count));
+    effects_.shards(op_.count);
+    // Those who wait on the first shard alone have to learn of the others.
+    if (op_.piece.kind == Kind::Queue) announce_queue();
+  }
+}
+
+}  // namespace mayfly::engine

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/structure.h"
+
+namespace mayfly::engine {
+
+// Pages through the live items of a piece of any kind, in its own order.
+struct Listing {
+  // Appends up to `count`, from a place that is empty or that place_after() gave. It may settle the
+  // piece. `added`, if given, gets the time at which each queue item was added.
+  void read(std::string_view place, std::size_t count, Millis now, std::vector<core::ItemView>& out,
+            std::vector<Millis>* added = nullptr) const;
+  std::string place_after(const core::ItemView& item) const;
+
+  core::Context& context;
+  Kind kind;
+  Piece& piece;
+  bool by_hash = false;  // for a sorted map: not by position
+};
+
+}  // namespace mayfly::engine

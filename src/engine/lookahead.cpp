@@ -1,0 +1,146 @@
+#include "engine/lookahead.h"
+
+#include "core/hash.h"
+#include "engine/verbs.h"
+
+namespace mayfly::engine {
+namespace {
+
+bool share_structure(const PieceId& one, const PieceId& other) {
+  return one.kind == other.kind && one.scope == other.scope && one.name == other.name;
+}
+
+bool reaches_item(const Operation& op, const Hint& hint) {
+  return hint.piece != nullptr && !op.key.empty();
+}
+
+}  // namespace
+
+std::uint64_t piece_window(const Operation& op, std::uint64_t name_hash) {
+  return core::mix(name_hash + op.piece.index);
+}
+
+std::uint64_t key_window(const Operation& op, std::uint64_t name_hash) {
+  return core::hash_of(op.key, name_hash + (traits_of(op.verb).writes ? 1 : 0));
+}
+
+std::span<Hint> Lookahead::prepare(Scopes& scopes, std::span<const Operation* const> batch) {
+  find_structures(scopes, batch);
+  const core::Context& context = scopes.commons.context;
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    const Operation& op = *batch[index];
+    Hint& hint = hints_[index];
+    if (key_limit_of(op, *op.limits) != kUnlimited) {
+      hint.scope->windows().prefetch(key_window(op, hint.name_hash));
+    }
+    if (hint.piece == nullptr) continue;
+    if (op.once && hint.piece->once != nullptr) {
+      hint.piece->once->log.index().prefetch_tags(OnceLog::hash_of(op.once));
+    }
+    if (op.key.empty()) continue;
+    with_items(op.piece.kind, *hint.piece, [&](const auto& items) {
+      hint.key_hash = core::hash_of(op.key, items.hash_seed(context));
+      items.keys().prefetch_tags(hint.key_hash);
+    });
+  }
+  if (batch.size() > 1) load_items(batch);
+  load_paths(batch);
+  return std::span(hints_).first(batch.size());
+}
+
+void Lookahead::find_structures(Scopes& scopes, std::span<const Operation* const> batch) {
+  // The operations that name another structure than the one before them.
+  std::array<std::uint8_t, kBatch> firsts;
+  std::size_t count = 0;
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    const PieceId& piece = batch[index]->piece;
+    if (index > 0 && share_structure(piece, batch[index - 1]->piece)) continue;
+    Hint& hint = hints_[index];
+    hint.scope = &scopes.open(piece.scope);
+    hint.name_hash = Structure::hash_of(piece.kind, piece.name, scopes.commons.context.seed);
+    hint.scope->names().prefetch_tags(hint.name_hash);
+    firsts[count++] = static_cast<std::uint8_t>(index);
+  }
+
+  if (count > 1) {
+    std::array<const core::Ref*, kBatch> slots;
+    for (std::size_t first = 0; first < count; ++first) {
+      const Hint& hint = hints_[firsts[first]];
+      slots[first] = hint.scope->names().prefetch_slot(hint.name_hash);
+    }
+    for (const core::Ref* slot : std::span(slots).first(count)) {
+      if (slot != nullptr) core::prefetch(slot->get(), sizeof(Structure) + 16);
+    }
+  }
+
+  for (std::size_t index = 0, first = 0; index < batch.size(); ++index) {
+    const PieceId& piece = batch[index]->piece;
+    Hint& hint = hints_[index];
+    if (first < count && firsts[first] == index) {
+      hint.structure = hint.scope->find(piece.kind, piece.name, hint.name_hash);
+      ++first;
+    } else {
+      hint = hints_[index - 1];
+    }
+    hint.piece = hint.structure == nullptr ? nullptr : hint.structure->piece(piece.index);
+    core::prefetch(hint.piece, sizeof(PieceOf<core::HashMap>));
+  }
+}
+
+void Lookahead::load_items(std::span<const Operation* const> batch) {
+  // Where the pointer to each item is.
+  std::array<const core::Ref*, kBatch> refs;
+  std::array<const core::Entry*, kBatch> entries;
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    const Operation& op = *batch[index];
+    const Hint& hint = hints_[index];
+    refs[index] = nullptr;
+    entries[index] = nullptr;
+    if (op.once && hint.piece != nullptr && hint.piece->once != nullptr) {
+      hint.piece->once->log.index().prefetch_slot(OnceLog::hash_of(op.once));
+    }
+    if (!reaches_item(op, hint)) continue;
+    with_items(op.piece.kind, *hint.piece, [&]<class Items>(const Items& items) {
+      if constexpr (std::is_same_v<Items, core::HashMap>) {
+        entries[index] = items.keys().prefetch_slot(hint.key_hash);
+      } else {
+        refs[index] = items.keys().prefetch_slot(hint.key_hash);
+      }
+    });
+  }
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    if (entries[index] != nullptr) core::prefetch(entries[index]->get(), 96);
+    if (refs[index] != nullptr) core::Item::prefetch(refs[index]->get());
+  }
+}
+
+void Lookahead::load_paths(std::span<const Operation* const> batch) {
+  using Descent = core::OrderIndex::Descent;
+  std::size_t count = 0;
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    const Operation& op = *batch[index];
+    const Hint& hint = hints_[index];
+    if (op.piece.kind != Kind::SortedMap || hint.piece == nullptr) continue;
+    const auto& map = items_of<core::SortedMap>(*hint.piece);
+    core::Position& position = positions_[index];
+
+    if (op.verb == Verb::Set || op.verb == Verb::CompareSet) {
+      position.assign(op.sort_key, op.key);
+      descents_[count++] = Descent(map.order(), position.view(), false);
+    } else if (const core::Bound* start = op.descending ? op.upper : op.lower) {
+      position.assign(start->sort_key, start->key);
+      descents_[count++] = Descent(map.order(), position.view(), false);
+    }
+    if (op.key.empty() || op.verb == Verb::Get) continue;
+    if (const core::Item* item = map.keys().find(op.key, hint.key_hash).item) {
+      descents_[count++] = Descent(map.order(), item->position(), true);
+    }
+  }
+
+  for (bool more = count > 0; more;) {
+    more = false;
+    for (Descent& descent : std::span(descents_).first(count)) more |= descent.step();
+  }
+}
+
+}  // namespace mayfly::engine

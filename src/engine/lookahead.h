@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "engine/operation.h"
+#include "engine/scopes.h"
+
+namespace mayfly::engine {
+
+// What looking ahead found out about an operation.
+struct Hint {
+  ScopeState* scope = nullptr;
+  std::uint64_t name_hash = 0;
+  // These two hold while Commons::layout stays the same. Without a piece there is no key hash.
+  Structure* structure = nullptr;
+  Piece* piece = nullptr;
+  std::uint64_t key_hash = 0;
+};
+
+// The ids of windows in a scope's table.
+std::uint64_t piece_window(const Operation& op, std::uint64_t name_hash);
+std::uint64_t key_window(const Operation& op, std::uint64_t name_hash);
+
+// Finds the pieces of a batch of operations, and brings what they will touch into the cache. It
+// goes through the batch once for each pointer to follow, so that all the misses of a stage
+// overlap.
+class Lookahead {
+ public:
+  static constexpr std::size_t kBatch = 32;
+
+  std::span<Hint> prepare(Scopes& scopes, std::span<const Operation* const> batch);
+
+ private:
+  void find_structures(Scopes& scopes, std::span<const Operation* const> batch);
+  void load_items(std::span<const Operation* const> batch);
+  void load_paths(std::span<const Operation* const> batch);
+
+  std::array<Hint, kBatch> hints_;
+  std::array<core::OrderIndex::Descent, 2 * kBatch> descents_;
+  std::array<core::Position, kBatch> positions_;
+};
+
+}  // namespace mayfly::engine

@@ -1,0 +1,248 @@
+#include "engine/replay.h"
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "core/hash.h"
+#include "engine/effects.h"
+#include "engine/open_piece.h"
+
+namespace mayfly::engine {
+namespace {
+
+using core::HashMap;
+using core::Queue;
+using core::SortedMap;
+
+// Each record is read whole, and changes nothing unless it is good. One that names an item or a
+// piece that is not there is no error: a snapshot is newer than the start of its log.
+class Replayer {
+ public:
+  Replayer(Workspace& space, std::string_view effects)
+      : space_(space), context_(space.scopes.commons.context), in_(effects) {}
+
+  Expected<> run() {
+    const std::size_t size = in_.remaining();
+    std::size_t offset = 0;
+    while (in_.remaining() > 0) {
+      offset = size - in_.remaining();
+      apply(static_cast<Effect>(in_.byte()));
+    }
+    close();
+    if (in_.ok()) return {};
+    return invalid("the effect at byte " + std::to_string(offset) + " is malformed");
+  }
+
+ private:
+  void apply(Effect effect) {
+    if (effect == Effect::Piece) return select();
+    if (effect == Effect::Flush) return flush();
+    if (effect == Effect::Floor) return space_.serials.raise_floor(read_etag());
+    in_.require(piece_.has_value());
+    if (!in_.ok()) return;
+    switch (effect) {
+      case Effect::Put:
+        return put();
+      case Effect::Delete:
+        return erase();
+      case Effect::Deadline:
+        return set_deadline();
+      case Effect::Hold:
+        return hold();
+      case Effect::Show:
+        return show();
+      case Effect::Clear:
+        return piece_->clear();
+      case Effect::Shards:
+        return set_shards();
+      case Effect::Once:
+        return remember();
+      default:
+        return in_.require(false);
+    }
+  }
+
+  ScopeId read_scope() {
+    return {in_.varint(), static_cast<Scope>(in_.byte(static_cast<unsigned>(Scope::System)))};
+  }
+
+  std::string_view read_key() { return in_.text(core::kMaxKeyBytes); }
+  std::uint32_t read_deliveries() { return static_cast<std::uint32_t>(in_.varint(UINT32_MAX)); }
+
+  std::uint64_t read_etag() {
+    const std::uint64_t etag = in_.word();
+    in_.require(etag <= Serials::kMostReplayed);
+    return in_.ok() ? etag : 0;
+  }
+
+  Millis read_deadline() {
+    const Millis deadline = in_.time();
+    in_.require(deadline > 0 && deadline <= core::kLastDeadline);
+    return deadline;
+  }
+
+  void close() {
+    if (!piece_) return;
+    piece_->close(0);
+    piece_.reset();
+    space_.scopes.reschedule(*scope_);
+  }
+
+  void select() {
+    PieceId id{.scope = read_scope()};
+    id.kind = static_cast<Kind>(in_.byte(static_cast<unsigned>(Kind::Queue)));
+    id.index = in_.byte((id.kind == Kind::HashMap ? kHashMapPieces : kMaxShards) - 1);
+    id.name = in_.text(kMaxNameBytes);
+    if (id.kind == Kind::HashMap) seed_ = static_cast<std::uint32_t>(in_.fixed(sizeof seed_));
+    if (!in_.ok() || (piece_ && id == id_)) return;
+    close();
+    id_ = id;
+    scope_ = &space_.scopes.open(id.scope);
+    piece_.emplace(*scope_, id_, scope_->find(id.kind, id.name));
+  }
+
+  void flush() {
+    const ScopeId id = read_scope();
+    if (!in_.ok()) return;
+    const auto flush_scope = [&] {
+      ScopeState& scope = space_.scopes.open(id);
+      space_.scopes.flush(scope, 0);
+      space_.scopes.reschedule(scope);
+    };
+    piece_ ? piece_->leave(0, flush_scope) : flush_scope();
+  }
+
+  template <class Items>
+  Items::Place find(Items& items, std::string_view key) {
+    return items.find(key, core::hash_of(key, items.hash_seed(context_)));
+  }
+
+  // Calls `change` with the piece's items and the key's place, if the key is there.
+  void with_item(std::string_view key, auto change) {
+    if (!in_.ok() || piece_->get() == nullptr) return;
+    with_items(id_.kind, *piece_->get(), [&](auto& items) {
+      if (const auto place = find(items, key); place.item != nullptr) change(items, place);
+    });
+  }
+
+  void put() {
+    core::ItemView item{.key = read_key(), .value = in_.text(kMaxValueBytes)};
+    item.etag = read_etag();
+    item.deadline = read_deadline();
+    Millis added = 0;
+    if (id_.kind == Kind::SortedMap) item.sort_key = in_.sort_key(core::kMaxKeyBytes);
+    if (id_.kind == Kind::Queue) {
+      item.sort_key = core::SortKey::of(in_.number());
+      added = in_.time();
+      item.deliveries = read_deliveries();
+    }
+    in_.require(!item.key.empty() && item.etag != 0);
+    if (!in_.ok()) return;
+
+    space_.serials.raise_floor(item.etag);
+    Piece& piece = piece_->create();
+    if (id_.kind == Kind::HashMap) {
+      auto& map = items_of<HashMap>(piece);
+      // A piece changes its seed only when it has no items.
+      if (map.seed() != seed_) {
+        piece_->clear();
+        map = HashMap(seed_);
+      }
+      map.put(context_, find(map, item.key), item);
+    } else if (id_.kind == Kind::SortedMap) {
+      auto& map = items_of<SortedMap>(piece);
+      map.put(context_, find(map, item.key), item);
+    } else {
+      auto& queue = items_of<Queue>(piece);
+      queue.put(context_, find(queue, item.key), item, added);
+    }
+  }
+
+  void erase() {
+    with_item(read_key(), [&](auto& items, const auto& place) { items.erase(context_, place); });
+  }
+
+  void set_deadline() {
+    const std::string_view key = read_key();
+    const Millis deadline = read_deadline();
+    in_.require(id_.kind != Kind::Queue);
+    with_item(key, [&]<class Items>(Items& items, const auto& place) {
+      if constexpr (!std::is_same_v<Items, Queue>) items.set_deadline(place, deadline);
+    });
+  }
+
+  // Null if there is no such item.
+  core::Item* queue_item(std::string_view id) {
+    in_.require(id_.kind == Kind::Queue);
+    if (!in_.ok() || piece_->get() == nullptr) return nullptr;
+    return find(items_of<Queue>(*piece_->get()), id).item;
+  }
+
+  void hold() {
+    const core::HoldId id{in_.word(), in_.word()};
+    const Millis until = read_deadline();
+    const bool broken = in_.byte(1) != 0;
+    const std::uint64_t count = in_.varint(UINT16_MAX);
+    in_.require(id_.kind == Kind::Queue);
+    std::vector<core::Item*>& items = space_.chosen;
+    items.clear();
+    deliveries_.clear();
+    for (std::uint64_t left = count; left > 0 && in_.ok(); --left) {
+      core::Item* item = queue_item(read_key());
+      const std::uint32_t deliveries = read_deliveries();
+      if (item == nullptr) continue;
+      items.push_back(item);
+      deliveries_.push_back(deliveries);
+    }
+    if (!in_.ok() || piece_->get() == nullptr) return;
+
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      Queue::state_of(*items[index]).deliveries = deliveries_[index];
+    }
+    core::Hold* hold = items_of<Queue>(*piece_->get()).hide(context_, id, until, items);
+    if (hold != nullptr) hold->broken = broken || items.size() < count;
+  }
+
+  void show() {
+    core::Item* item = queue_item(read_key());
+    const std::uint32_t deliveries = read_deliveries();
+    if (item == nullptr || !in_.ok()) return;
+    Queue::state_of(*item).deliveries = deliveries;
+    items_of<Queue>(*piece_->get()).show(context_, *item);
+  }
+
+  void set_shards() {
+    const std::uint8_t shards = in_.byte(kMaxShards);
+    in_.require(shards > 1 && id_.index == 0 && id_.kind != Kind::HashMap);
+    if (in_.ok()) piece_->set_shards(shards);
+  }
+
+  void remember() {
+    const OnceId id{in_.word(), in_.word()};
+    const Millis deadline = read_deadline();
+    const std::string_view reply = in_.text(UINT32_MAX);
+    ByteReader check(reply);
+    const Result decoded = space_.decoder.decode(check);
+    in_.require(id && check.ok() && check.remaining() == 0 && decoded.status == Status::Success &&
+                decoded.redirect == 0 && !decoded.skipped);
+    if (in_.ok()) piece_->remember(id, deadline, reply);
+  }
+
+  Workspace& space_;
+  core::Context& context_;
+  ByteReader in_;
+  ScopeState* scope_ = nullptr;
+  PieceId id_;
+  std::uint32_t seed_ = 0;
+  std::optional<OpenPiece> piece_;
+  std::vector<std::uint32_t> deliveries_;
+};
+
+}  // namespace
+
+Expected<> replay(Workspace& space, std::string_view effects) {
+  return Replayer(space, effects).run();
+}
+
+}  // namespace mayfly::engine

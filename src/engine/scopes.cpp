@@ -1,0 +1,70 @@
+#include "engine/scopes.h"
+
+namespace mayfly::engine {
+namespace {
+
+// About a quarter of a millisecond.
+constexpr core::Budget kSlice = 4096;
+
+}  // namespace
+
+Scopes::~Scopes() {
+  commons.options.on_piece = nullptr;
+  all_.clear();
+  core::Budget budget = kUnlimited;
+  commons.graveyard.dig(commons.context, budget);
+}
+
+void Scopes::reschedule(ScopeState& scope) {
+  timers_.set(scope, scope.is_vacant() ? 0 : scope.next_work());
+}
+
+void Scopes::flush(ScopeState& scope, Millis now) {
+  scope.flush();
+  exhausted_at_ = -1;
+  core::Budget budget = kSlice / 8;
+  scope.reclaim(0, now, budget);
+}
+
+void Scopes::make_room(std::int64_t bytes, Millis now) {
+  const auto fits = [&] { return memory_used() <= commons.options.max_memory - bytes; };
+  // Takes steps until there is room, or `step` has budget left over.
+  const auto fits_after = [&](auto step) {
+    for (core::Budget budget = 0; budget <= 0 && !fits();) step(budget = kSlice / 8);
+    return fits();
+  };
+  const auto dig = [&](core::Budget& budget) { commons.graveyard.dig(commons.context, budget); };
+
+  if (fits_after(dig) || exhausted_at_ == now) return;
+  for (auto& entry : all_) {
+    ScopeState& scope = entry.second;
+    const bool enough = fits_after([&](core::Budget& budget) {
+      dig(budget);
+      scope.expire_once(now, budget);
+      scope.reclaim(now, now, budget);
+      dig(budget);
+    });
+    reschedule(scope);
+    if (enough) return;
+  }
+  exhausted_at_ = now;
+}
+
+void Scopes::maintain(Millis now) {
+  core::Budget budget = kSlice;
+  for (; timers_.due() <= now && budget > 0; budget -= 4) {
+    ScopeState& scope = timers_[0];
+    scope.maintain(now, budget);
+    if (scope.is_vacant()) {
+      timers_.set(scope, kNever);
+      last_ = nullptr;
+      all_.erase(scope.id());
+    } else {
+      // A scope with more to do takes its turn behind the others that are due.
+      timers_.set(scope, std::max(scope.next_work(), now));
+    }
+  }
+  commons.graveyard.dig(commons.context, budget);
+}
+
+}  // namespace mayfly::engine

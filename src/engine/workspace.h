@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "engine/result_codec.h"
+#include "engine/scopes.h"
+#include "engine/serials.h"
+
+namespace mayfly::engine {
+
+// All that an operation works with: the engine's state, and room that is reused for its result.
+struct Workspace {
+  explicit Workspace(EngineOptions options)
+      : scopes(std::move(options)),
+        serials(scopes.commons.options.seed),
+        absent(core::HashMap(scopes.commons.hash_map_seed), {}, {}) {}
+
+  Scopes scopes;
+  Serials serials;
+  std::string growth_refusal;
+
+  // What a piece that does not exist reads as.
+  std::tuple<core::HashMap, core::SortedMap, core::Queue> absent;
+
+  std::string text;
+  std::array<char, 16> id{};
+  core::ItemView item;
+  std::vector<core::ItemView> items;
+  std::vector<core::Item*> chosen;
+  std::vector<StructureView> structures;
+  std::vector<ScopeId> scope_ids;
+  Buffer reply;
+  ResultDecoder decoder;
+};
+
+}  // namespace mayfly::engine

@@ -1,0 +1,1 @@
+mayfly_test(policy mayfly_policy)

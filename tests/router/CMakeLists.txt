@@ -1,0 +1,1 @@
+mayfly_test(router mayfly_policy)

@@ -54,6 +54,7 @@ int main(int count, char** words) {
   const cli::Subcommand root(app, chosen);
   cli::add_serve(root);
   cli::add_call(root);
+  cli::add_commands(root);
   cli::add_keys(root);
   cli::add_universes(root);
   cli::add_backup(root);

@@ -44,6 +44,7 @@ class Subcommand {
 
 // Each is in a file of its own, and main() calls it.
 void add_serve(Subcommand root);
+void add_commands(Subcommand root);
 void add_call(Subcommand root);
 void add_keys(Subcommand root);
 void add_universes(Subcommand root);

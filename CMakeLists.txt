@@ -10,6 +10,7 @@ include(cmake/Targets.cmake)
 
 mayfly_add_folders(src)
 mayfly_add_folders(sdk)
+add_subdirectory(packaging)
 
 if(MAYFLY_TESTS)
   enable_testing()

@@ -62,7 +62,8 @@ need_build_tools() {
 
 need_test_tools() {
   need_build_tools
-  need_debian libgtest-dev libgmock-dev libbenchmark-dev chromium python3-aiosmtpd openssl curl
+  need_debian libgtest-dev libgmock-dev libbenchmark-dev chromium python3-aiosmtpd openssl curl \
+    dpkg-dev file
   need_debian_unpacked prometheus
   # Without Valkey the tests that need it skip, except in CI, where they fail.
   need_valkey || [[ -z ${CI:-} ]]

@@ -20,7 +20,7 @@ const OUTPUTS = {
   ],
   "large-value": [
     "ItemValueSizeTooLarge: The item value size is too large.",
-    "saved in 3 parts",
+    "saved in 4 parts",
     "loaded 1200 plots, the last with a château 🏰",
   ],
   leaderboard: [

@@ -52,7 +52,11 @@ local function copyMap(
 	local isSorted = source.ClassName == "MemoryStoreSortedMap"
 	local nextPage = if isSorted then sortedMapPages(source) else hashMapPages(source)
 	local copied, kept = 0, 0
-	for items in nextPage :: any do
+	while true do
+		local items = nextPage()
+		if not items then
+			return copied, kept
+		end
 		-- A thread an item, so that a page's writes share a batch.
 		local unfinished, problem = #items, nil
 		for _, item in items do
@@ -75,7 +79,6 @@ local function copyMap(
 			error(problem, 0)
 		end
 	end
-	return copied, kept
 end
 
 return copyMap

@@ -27,7 +27,14 @@ type Update = {
 	thread: thread,
 }
 
-type Line = { handle: Handle.Handle, key: string, waiting: { Update }, thread: thread? }
+type Line = {
+	handle: Handle.Handle,
+	key: string,
+	waiting: { Update },
+	-- How many of those share the present turn, and its fate.
+	sharers: number,
+	thread: thread?,
+}
 
 local lines: { [string]: Line? } = {}
 local random = Random.new()
@@ -53,12 +60,12 @@ local function transformOne(line: Line, update: Update, from: Outcome): (Outcome
 	return outcome, words
 end
 
--- Gives the outcomes of the updates that fit into this turn, and what to write for them.
-local function transformAll(line: Line, count: number, item: any): ({ Outcome }, string?)
+-- Ends the turn before or after a large value. Gives its outcomes, and what to write for them.
+local function transformAll(line: Line, item: any): ({ Outcome }, string?)
 	local outcomes = {}
 	local current: Outcome = if item then { value = item[1], sortKey = item[2] } else {}
 	local toWrite: string? = nil
-	for index = 1, count do
+	for index = 1, line.sharers do
 		local outcome, words = transformOne(line, line.waiting[index], current)
 		local isLarge = words ~= nil and #words > SHARED_VALUE_BYTES
 		if isLarge and index > 1 then
@@ -72,6 +79,7 @@ local function transformAll(line: Line, count: number, item: any): ({ Outcome },
 			break
 		end
 	end
+	line.sharers = #outcomes
 	return outcomes, toWrite
 end
 
@@ -101,11 +109,11 @@ local function renew(line: Line, seconds: number, etag: string, writtenAt: numbe
 	end
 end
 
-local function takeTurn(line: Line, count: number): { Outcome }
+local function takeTurn(line: Line): { Outcome }
 	local handle, first = line.handle, line.waiting[1]
 	local item = Handle.read(handle, "ITEM", line.key)
 	for attempt = 1, MAX_ATTEMPTS do
-		local outcomes, toWrite = transformAll(line, count, item)
+		local outcomes, toWrite = transformAll(line, item)
 		if not toWrite then
 			return outcomes
 		end
@@ -148,10 +156,10 @@ end
 local function serve(id: string, line: Line)
 	line.thread = coroutine.running()
 	while #line.waiting > 0 do
-		local count = sharersOf(line.waiting)
-		local ok, outcomes = pcall(takeTurn, line, count)
+		line.sharers = sharersOf(line.waiting)
+		local ok, outcomes = pcall(takeTurn, line)
 		if not ok then
-			outcomes = table.create(count, { problem = tostring(outcomes) } :: Outcome)
+			outcomes = table.create(line.sharers, { problem = tostring(outcomes) } :: Outcome)
 		end
 		local served = line.waiting
 		line.waiting = table.move(served, #outcomes + 1, #served, 1, {})
@@ -175,7 +183,7 @@ function Updates.run(handle: Handle.Handle, key: any, transform: any, expiration
 	local id = `{handle._client}{Handle.command(handle, "CAS", keyWord)}`
 	local line = lines[id]
 	if line == nil then
-		lines[id] = { handle = handle, key = keyWord, waiting = { update } }
+		lines[id] = { handle = handle, key = keyWord, waiting = { update }, sharers = 0 }
 		task.spawn(serve, id, lines[id])
 	elseif line.thread == Call.current().caller then
 		Errors.invalid("A transform cannot update the key that it is transforming.")

@@ -15,7 +15,8 @@ local function report(title, body)
 	lastUniverse += 1
 	local universe = lastUniverse
 	task.spawn(T.case, title, function()
-		body(T.connect({ universe = universe }), universe)
+		-- These few requests need no pacing.
+		body(T.connect({ universe = universe, requestsPerMinute = 4000 }), universe)
 	end)
 end
 

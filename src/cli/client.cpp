@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
-#include <fstream>
 
 #include "api/http/members.h"
 #include "api/http/url.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "server/admin_key.h"
 
 namespace mayfly::cli {
 namespace {
@@ -39,12 +39,10 @@ Expected<std::string> find_key(bool local) {
   if (std::string key = variable("MAYFLY_KEY"); !key.empty()) return key;
   if (!local) return invalid("set MAYFLY_KEY to a key of the server at MAYFLY_URL");
   if (std::string key = variable("MAYFLY_ADMIN_KEY"); !key.empty()) return key;
-  const std::string path = variable("MAYFLY_DATA_DIR", "mayfly-data") + "/admin.key";
-  std::string line;
-  if (!std::getline(std::ifstream(path), line)) {
-    return invalid(fmt::format("no key: MAYFLY_KEY is not set, and {} cannot be read", path));
-  }
-  return std::string(json::trim(line));
+  return server::read_key_file(variable("MAYFLY_DATA_DIR", "mayfly-data") + "/admin.key")
+      .map_error([](const Error& error) {
+        return Error{error.status, "MAYFLY_KEY is not set, and " + error.message};
+      });
 }
 
 std::size_t collect(char* bytes, std::size_t, std::size_t size, void* body) {

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/json.h"
-#include "base/text.h"
 
 namespace mayfly::batch {
 namespace {
@@ -15,26 +14,28 @@ namespace {
 // Twice what the longest valid command has.
 constexpr std::size_t kMaxWords = 2048;
 
-// The size of the array that `text` starts with, going by brackets and quotes alone. 0 if it has no
-// end.
-std::size_t bracketed_size(std::string_view text) {
-  std::size_t depth = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (in_string) {
-      if (c == '\\') ++at;
-      in_string = c != '"';
-    } else if (c == '"') {
-      in_string = true;
-    } else if (c == '[' || c == '{') {
-      ++depth;
-    } else if ((c == ']' || c == '}') && --depth == 0) {
-      return at + 1;
+// The array that `text` starts with, going by brackets and quotes alone.
+struct Outline {
+  explicit Outline(std::string_view text) {
+    std::size_t depth = 0;
+    bool in_string = false;
+    for (std::size_t at = 0; at < text.size() && size == 0; ++at) {
+      const char c = text[at];
+      if (c == '"') in_string = !in_string;
+      if (c == '"' || !in_string) skeleton += c;
+      if (in_string) {
+        if (c == '\\') ++at;
+      } else if (c == '[' || c == '{') {
+        ++depth;
+      } else if ((c == ']' || c == '}') && --depth == 0) {
+        size = at + 1;
+      }
     }
   }
-  return 0;
-}
+
+  std::size_t size = 0;  // 0: it has no end
+  std::string skeleton;  // with every string emptied
+};
 
 // Cuts the body into words in one pass, checking each as it goes.
 class Slicer {
@@ -134,17 +135,17 @@ class Slicer {
 
   std::string_view skip_bad_word(std::string_view command, std::string_view problem) {
     if (problem == json::kBadSyntax) {
-      if (count_characters(command.substr(0, bracketed_size(command)))) return problem;
-      problem = "it is not valid UTF-8";
+      problem = "a string has invalid UTF-8, a control character, a bad escape or a lone surrogate";
     }
-    return skip(command, arena_.keep(fmt::format("word {} is not valid JSON: {}", words_.size() + 1,
-                                                 problem)));
+    const auto why = fmt::format("word {} is not valid JSON: {}", words_.size() + 1, problem);
+    return skip(command, arena_.keep(why));
   }
 
   std::string_view skip(std::string_view command, std::string_view why) {
-    const std::size_t size = bracketed_size(command);
-    if (size == 0) return "it ends too soon";
-    rest_ = command.substr(size);
+    const Outline outline(command);
+    if (json::problem_in(outline.skeleton) == json::kBadSyntax) return "it has a syntax error";
+    if (outline.size == 0) return "it ends too soon";
+    rest_ = command.substr(outline.size);
     slices.push_back({.problem = why});
     return {};
   }

@@ -19,7 +19,11 @@ Task<> serve(http::Exchange& exchange) {
     exchange.refuse(commands.error(), commands.error().message == kTooManyCommands ? 413 : 400);
     co_return;
   }
-  for (command::Command& command : *commands) command.wait = std::min(command.wait, kLongestWait);
+  for (command::Command& command : *commands) {
+    if (command.wait == 0 || command.refusal != Status::Success) continue;
+    command.wait = exchange.hung_up ? 0 : std::min(command.wait, kLongestWait);
+    if (exchange.hung_up) command.refusal = Status::NoItemFound;
+  }
 
   Results results(*commands, exchange.response.body);
   co_await exchange.session.run(*commands, results);

@@ -16,7 +16,10 @@ void write_error(Exchange& exchange, const Error& error, int code, Millis retry_
   if (response.code == 401) response.add_header("www-authenticate", "Bearer");
   if (response.code == 429) {
     const Millis seconds = std::max<Millis>(1, (retry_after + kSecond - 1) / kSecond);
-    response.add_header("retry-after", std::to_string(seconds));
+    // Some Open Cloud clients look only at the second.
+    for (const char* name : {"retry-after", "x-ratelimit-reset"}) {
+      response.add_header(name, std::to_string(seconds));
+    }
   }
   if (exchange.request.path.starts_with("/cloud/")) {
     write_cloud_error(response, error);

@@ -27,6 +27,7 @@ struct Exchange {
   const policy::Context& context;  // of this event loop
   policy::Session& session;        // authenticated, unless the route is Access::Open
   const Route* route = nullptr;
+  bool hung_up = false;  // the client closed its side with the request, and may be gone
   Request request;
   Response response;
   Arena arena;  // cleared once the response is written

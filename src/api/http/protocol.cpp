@@ -59,6 +59,7 @@ void Protocol::on_head() {
 
 Task<> Protocol::run() {
   state_ = State::Running;
+  exchange_.hung_up = connection_.hung_up();
   if (exchange_.route->access != Access::Open && !session_.valid()) {
     exchange_.fail({Status::AccessDenied, "the key is revoked or expired"}, 401);
   } else if (Task<> handler = exchange_.route->handler(exchange_); !handler.done()) {

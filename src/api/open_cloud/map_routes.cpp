@@ -58,7 +58,7 @@ void add_item_routes(http::Routes& routes, const MapKind& maps) {
               http::Access::Key,
               {maps.write},
               "Creates an item; 409 if the id is taken.",
-              "id=bo",
+              "id=cy",
               maps.example_body,
               maps.write_command,
               serve(create_item)});

@@ -14,6 +14,8 @@ function(mayfly_fuzzer name)
   target_link_libraries(${name}_fuzz PRIVATE ${ARGN})
 endfunction()
 
+mayfly_fuzzer(batch mayfly_api mayfly_store)
 mayfly_fuzzer(commands mayfly_policy mayfly_resp mayfly_store)
+mayfly_fuzzer(http mayfly_api mayfly_store)
 mayfly_fuzzer(resp_reply mayfly_resp)
 mayfly_fuzzer(resp_request mayfly_resp)

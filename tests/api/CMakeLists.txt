@@ -1,0 +1,1 @@
+mayfly_test(api mayfly_server)

@@ -92,7 +92,7 @@ export async function stalls() {
 /** Overwrites items until a whole snapshot has been taken. @param {Server} server */
 async function stallOfSnapshot(server) {
   let isOver = false;
-  const snapshots = () => readdirSync(server.folder).filter((name) => /snapshot[^.]*$/.test(name));
+  const snapshots = () => readdirSync(server.folder).filter((name) => /^snapshot-\d+$/.test(name));
   const before = server.kind === "Mayfly" ? snapshots() : [];
   if (server.kind !== "Mayfly") {
     // Late enough for the first probe to be under way.

@@ -8,6 +8,7 @@ import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { after, before, describe, test } from "node:test";
 import { promisify } from "node:util";
+import { makeCertificate } from "../support/certificate.mjs";
 import { build, root, Server, startServer, tempDir } from "../support/server.mjs";
 import { FaultyProxy } from "./proxy.mjs";
 
@@ -68,17 +69,10 @@ describe("the C++ SDK", { concurrency: true }, () => {
   test("Restarts", async () => runSuite("Restarts.*", await new Server({ durable: true }).start()));
 
   test("over TLS", async () => {
-    const folder = tempDir();
-    const [certificate, key] = ["certificate.pem", "key.pem"].map((name) => join(folder, name));
-    await run("openssl", [
-      ..."req -x509 -newkey ed25519 -nodes -subj /CN=test".split(" "),
-      ...["-addext", "subjectAltName=IP:127.0.0.1,DNS:localhost"],
-      ...["-out", certificate, "-keyout", key],
-    ]);
-    const flags = ["--tls-cert", certificate, "--tls-key", key];
-    const server = await new Server({ flags, ca: readFileSync(certificate) }).start();
+    const certificate = makeCertificate();
+    const server = await new Server(certificate).start();
     const filter = "Tls.*:Calls.Pipelines*:Calls.Waiting*:Calls.BadOptions*:Faults.Connections*";
-    await runSuite(filter, server, certificate);
+    await runSuite(filter, server, certificate.cert);
   });
 });
 

@@ -29,6 +29,27 @@ auto or_stop(Work work) {
   }
 }
 
+struct Answer final : engine::Sink {
+  void accept(const engine::Result& result) override {
+    done = result.done;
+    for (const core::ItemView& item : result.items) value_bytes += item.value.size();
+  }
+
+  bool done = false;
+  std::uint64_t value_bytes = 0;
+};
+
+// Runs `op` as another verb, one that changes nothing.
+Answer ask(engine::Engine& engine, engine::Operation op, engine::Verb verb, Millis now) {
+  op.verb = verb;
+  op.metering = engine::Metering::Free;
+  if (verb != engine::Verb::Admit) op.once = {};
+  const engine::Operation* const one = &op;
+  Answer answer;
+  engine.run({&one, 1}, now, answer);
+  return answer;
+}
+
 }  // namespace
 
 Journal::Journal(const StoreOptions& options, LockedEngine& shared,
@@ -55,22 +76,39 @@ Journal::~Journal() {
   or_stop([&] { log_.checkpoint(); });
 }
 
-std::size_t Journal::admit(Operations operations) {
+std::size_t Journal::admit(Operations operations, Millis now) {
   std::uint64_t cost = 0;
   std::size_t count = 0;
-  while (count < operations.size() && cost < kMostAdmitted) cost += log_cost(*operations[count++]);
-  if (cost == 0 || (!full_ && log_.has_room(cost + headroom_))) return count;
-  return or_stop([&] { return admit_near_the_end(operations.first(count), cost); });
+  for (; count < operations.size(); ++count) {
+    const std::uint64_t more = log_cost(*operations[count]);
+    if (cost + more > kMostAdmitted) break;
+    cost += more;
+  }
+  const bool fits = cost == 0 || (!full_ && log_.has_room(cost + headroom_));
+  if (fits && (count > 0 || operations.empty())) return count;
+  return or_stop([&] { return admit_near_the_end(operations, count, cost, now); });
 }
 
-std::size_t Journal::admit_near_the_end(Operations operations, std::uint64_t cost) {
+std::size_t Journal::admit_near_the_end(Operations operations, std::size_t count,
+                                        std::uint64_t cost, Millis now) {
   // Once the disk is full, the compactor looks for room each second.
   if (!full_) reserve_for_growth(cost);
-  if (log_.has_room(cost + kKeptForRemovals)) return operations.size();
+  if (count > 0 && log_.has_room(cost + kKeptForRemovals)) return count;
+  return admit_alone(*operations.front(), now) ? 1 : 0;
+}
 
-  const engine::Operation& first = *operations.front();
-  const std::uint64_t own = log_cost(first);
-  return own == 0 || log_.make_room(own + (removes(first) ? 0 : kKeptForRemovals)) ? 1 : 0;
+bool Journal::admit_alone(const engine::Operation& op, Millis now) {
+  std::uint64_t cost = log_cost(op);
+  if (cost == 0) return true;
+  if (op.once) {
+    // A retry of what has already happened needs no space, and must not hear that it was refused.
+    if (ask(shared_.engine, op, engine::Verb::Admit, now).done) return true;
+    if (op.verb == engine::Verb::Read) {
+      cost = read_cost(op, ask(shared_.engine, op, engine::Verb::Peek, now).value_bytes);
+    }
+  }
+  if (!full_) reserve_for_growth(cost);
+  return log_.make_room(cost + (removes(op) ? 0 : kKeptForRemovals));
 }
 
 void Journal::reserve_for_growth(std::uint64_t cost) {

@@ -31,7 +31,7 @@ class Journal {
   // With the engine's lock held:
 
   // Reserves log space for as many of the first operations as it gives: none if the disk is full.
-  std::size_t admit(Operations operations);
+  std::size_t admit(Operations operations, Millis now);
   // Follows every call that may have emitted effects.
   void note_effects();
 
@@ -44,7 +44,9 @@ class Journal {
  private:
   static constexpr std::uint64_t kNoSize = std::numeric_limits<std::uint64_t>::max();
 
-  std::size_t admit_near_the_end(Operations operations, std::uint64_t cost);
+  std::size_t admit_near_the_end(Operations operations, std::size_t count, std::uint64_t cost,
+                                 Millis now);
+  bool admit_alone(const engine::Operation& op, Millis now);
   void reserve_for_growth(std::uint64_t cost);
   void compact(const std::stop_token& stop);
   bool snapshot_is_due();

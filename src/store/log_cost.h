@@ -6,15 +6,21 @@
 
 namespace mayfly::store {
 
+// The fixed fields of an effect and of a ONCE record.
+inline constexpr std::uint64_t kEffectFields = 256;
+// 128 characters of UTF-8.
+inline constexpr std::uint64_t kLongestId = 512;
+
+// A queue read under a token logs its reply, values and all.
+inline std::uint64_t read_cost(const engine::Operation& read, std::uint64_t value_bytes) {
+  return read.piece.name.size() + (read.count + 1) * (kEffectFields + 2 * kLongestId) +
+         (read.once ? value_bytes : 0);
+}
+
 // The most that an operation can add to the log. Zero for one that changes nothing.
 inline std::uint64_t log_cost(const engine::Operation& op) {
   using engine::Verb;
-  // An effect's fixed fields, and a ONCE record's.
-  constexpr std::uint64_t kFields = 256;
-  // 128 characters of UTF-8.
-  constexpr std::uint64_t kLongestId = 512;
-
-  const std::uint64_t effect = kFields + op.piece.name.size();
+  const std::uint64_t effect = kEffectFields + op.piece.name.size();
   switch (op.verb) {
     case Verb::Set:
     case Verb::CompareSet:
@@ -35,11 +41,11 @@ inline std::uint64_t log_cost(const engine::Operation& op) {
       return bytes;
     }
     case Verb::Read:
-      return (op.count + 1) * (effect + 2 * kLongestId);
+      return read_cost(op, op.count * static_cast<std::uint64_t>(op.limits->value_bytes));
     case Verb::Remove:
     case Verb::Release:
     case Verb::Extend:
-      return engine::kMaxItemsPerCall * (effect + kLongestId);
+      return effect + engine::kMaxItemsPerCall * (16 + kLongestId);
     default:
       return 0;
   }

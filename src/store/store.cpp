@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/entry.h"
 #include "store/journal.h"
 #include "store/locked_engine.h"
 #include "store/recovery.h"
@@ -39,7 +40,7 @@ class Relay final : public engine::Sink {
 
  private:
   void shift(Millis& deadline) const {
-    if (deadline != kNever) deadline += skew_;
+    if (deadline != core::kLastDeadline) deadline += skew_;
   }
 
   engine::Sink& next_;
@@ -65,7 +66,7 @@ class EmbeddedStore final : public Store {
     std::unique_lock lock(shared_.lock);
     const Millis now = shared_.clock.now();
     const Millis skew = shared_.clock.skew_at(now);
-    if (skew == 0 && admit(operations) == operations.size()) {
+    if (skew == 0 && admit(operations, now) == operations.size()) {
       shared_.engine.run(operations, now, sink);
     } else {
       Relay relay(sink, skew);
@@ -109,8 +110,8 @@ class EmbeddedStore final : public Store {
     due_ = shared_.engine.next_due();
   }
 
-  std::size_t admit(Operations operations) {
-    return journal_ ? journal_->admit(operations) : operations.size();
+  std::size_t admit(Operations operations, Millis now) {
+    return journal_ ? journal_->admit(operations, now) : operations.size();
   }
 
   void note_changes() {
@@ -120,8 +121,7 @@ class EmbeddedStore final : public Store {
 
   void run_in_parts(Operations operations, Millis now, Relay& relay) {
     while (!operations.empty() && !relay.redirected()) {
-      std::size_t count = admit(operations);
-      if (count == 0 && is_remembered(*operations.front(), now)) count = 1;
+      std::size_t count = admit(operations, now);
       if (count == 0) {
         relay.accept({.status = Status::TotalMemoryOverLimit, .text = kDiskFull});
         count = 1;
@@ -131,19 +131,6 @@ class EmbeddedStore final : public Store {
       operations = operations.subspan(count);
     }
     for (std::size_t left = operations.size(); left > 0; --left) relay.accept({.skipped = true});
-  }
-
-  // A retry of what has already happened needs no space, and must not hear that it was refused.
-  bool is_remembered(const engine::Operation& op, Millis now) {
-    struct Answer final : engine::Sink {
-      void accept(const engine::Result& result) override { done = result.done; }
-      bool done = false;
-    } answer;
-    engine::Operation question = op;
-    question.verb = engine::Verb::Admit;
-    const engine::Operation* const one = &question;
-    if (op.once) shared_.engine.run({&one, 1}, now, answer);
-    return answer.done;
   }
 
   LockedEngine shared_;

@@ -9,6 +9,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "command/words.h"
+#include "core/entry.h"
 
 namespace mayfly::admin {
 namespace {
@@ -152,7 +153,7 @@ void BackupWriter::item(const core::ItemView& item) {
   } else if (item.sort_key.type == core::SortKey::Type::String) {
     line.key("sortKey").string(item.sort_key.text);
   }
-  if (item.deadline <= kLatestDeadline) line.key("deadline").integer(item.deadline);
+  if (item.deadline != core::kLastDeadline) line.key("deadline").integer(item.deadline);
   line.end_object();
   out_.append('\n');
 }

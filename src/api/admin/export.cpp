@@ -161,6 +161,7 @@ class ExportPage {
     engine::Operation list = operation(Verb::List);
     list.piece.name = structure.name;
     list.piece.kind = structure.kind;
+    list.all = true;  // in hash order, which an item does not leave when its sort key changes
     list.count = static_cast<std::uint32_t>(std::clamp<std::int64_t>(
         kPageBytes * structure.items / (structure.bytes + 1), 1, engine::kMaxItemsPerCall));
     BackupWriter lines(out_, list.piece);

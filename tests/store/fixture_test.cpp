@@ -1,0 +1,110 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "store/record_file.h"
+#include "store/support/running_store.h"
+
+// tests/fixtures/format-N is a data directory as version N of the format wrote it. It is never
+// changed, and every later version must open it.
+namespace mayfly::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path fixture(std::uint64_t version) {
+  return fs::path(MAYFLY_FIXTURES) / fmt::format("format-{}", version);
+}
+
+std::string text_of(const fs::path& file) {
+  return (std::ostringstream() << std::ifstream(file).rdbuf()).str();
+}
+
+class Fixture : public ::testing::TestWithParam<std::uint64_t> {};
+
+TEST_P(Fixture, Opens) {
+  const TemporaryDirectory copy;
+  fs::copy(fixture(GetParam()) / "data", copy.path());
+  FakeTime time;
+  time.pass(10 * kSecond);
+  RunningStore running({.data_dir = copy.path(), .time = &time, .threads = false});
+
+  EXPECT_EQ(running.call.dump(), text_of(fixture(GetParam()) / "contents.txt"));
+  for (const std::string part : {"snapshot", "log"}) {
+    EXPECT_EQ(running.call.get(part + " count"), "5");
+    EXPECT_TRUE(running.call(fmt::format("ONCE {0} HM.INCR {0} count 5", part)).replayed);
+    EXPECT_EQ(running.call(fmt::format("SM.RANK {}-wide c ASC", part)).count, 3);
+    const engine::OwnedResult read = running.call(fmt::format("ONCE {0} Q.READ {0} 2", part));
+    EXPECT_TRUE(read.replayed);
+    EXPECT_EQ(running.call(fmt::format("Q.REMOVE {} {}", part, receipt_of(read))).count, 1);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Version, Fixture,
+                         ::testing::Range<std::uint64_t>(1, store::kFormatVersion + 1));
+
+// Every kind of effect, in structures named after `part`.
+void write_samples(Caller& call, const std::string& part) {
+  const auto run = [&](const std::string& words) {
+    return call(fmt::format(fmt::runtime(words), part));
+  };
+  for (const char* words : {"HM.SET {} plain {{\"a\":[1,null]}}",
+                            "HM.SET {} clé \"é\" TTL 60",
+                            "HM.SET {} brief 1 TTL 5",
+                            "HM.SET {} gone 1",
+                            "HM.DEL {} gone",
+                            "HM.TOUCH {} plain 3600",
+                            "ONCE {0} HM.INCR {0} count 5",
+                            "SM.SET {} number 1 SORTKEY -0.1",
+                            "SM.SET {} text 2 SORTKEY \"b\"",
+                            "SM.SET {} none 3",
+                            "MS.SHARD SM {}-wide 3",
+                            "SM.SET {}-wide a 1",
+                            "SM.SET {}-wide b 1",
+                            "SM.SET {}-wide c 1",
+                            "MS.SHARD Q {}-empty 2",
+                            "SM.SET {}-cleared k 1",
+                            "SM.CLEAR {}-cleared",
+                            "Q.ADD {} 1 ID cancelled",
+                            "Q.ADD {} 2",
+                            "Q.ADD {} 3 PRIORITY 2.5",
+                            "Q.ADD {} 4 TTL 600",
+                            "Q.CANCEL {} cancelled"}) {
+    run(words);
+  }
+  run("Q.RELEASE {} " + receipt_of(run("Q.READ {} 3")));
+  const engine::OwnedResult read = run("ONCE {0} Q.READ {0} 2");
+  run("Q.EXTEND {} " + receipt_of(read) + " 120");
+  run("Q.REMOVE {} " + receipt_of(read) + " IDS " + std::string(read.items[0].key));
+}
+
+// For a new version of the format, run this once with --gtest_also_run_disabled_tests.
+TEST(NewFixture, DISABLED_IsWritten) {
+  const fs::path root = fixture(store::kFormatVersion);
+  ASSERT_TRUE(fs::create_directories(root / "data"));
+  FakeDisk disk;
+  FakeTime time;
+  RunningStore running(disk, time);
+  write_samples(running.call, "snapshot");
+  while (disk.sizes().contains("log-0000000001")) {
+    running.call("HM.SET filler k " + value_of(30'000));
+    running.call("HM.DEL filler k");
+    running.store->tend();
+  }
+  write_samples(running.call, "log");
+  running.store->tend();
+
+  for (const std::string name : {"state", "snapshot-0000000002", "log-0000000002"}) {
+    std::string bytes = disk.contents(name);
+    bytes.resize(std::min(bytes.size(), bytes.find_last_not_of('\0') + 100));
+    std::ofstream(root / "data" / name) << bytes;
+  }
+  time.pass(10 * kSecond);
+  std::ofstream(root / "contents.txt") << running.call.dump();
+}
+
+}  // namespace
+}  // namespace mayfly::testing

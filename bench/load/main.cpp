@@ -72,8 +72,9 @@ class Run {
 
   void take_replies() {
     constexpr int kPatienceMs = 30'000;
-    // Sleeping would miss the next intended time.
-    const bool spins = job_.rate > 0 && now() < after(start_, job_.seconds);
+    // Sleeping would miss the next intended time, and with no flight under way would never end.
+    const bool spins = idle_.size() == connections_.size() ||
+                       (job_.rate > 0 && now() < after(start_, job_.seconds));
     std::array<epoll_event, 64> events;
     const int ready = epoll_wait(epoll_, events.data(), events.size(), spins ? 0 : kPatienceMs);
     if (ready == 0 && !spins) throw std::runtime_error("the server stopped answering");

@@ -166,14 +166,17 @@ void OrderIndex::count(const Path& path, Stamp gone, Stamp come) {
   }
 }
 
-void OrderIndex::insert(Heap& heap, Item* item) {
+void OrderIndex::insert(Heap& heap, Item* item, Stamp stamp) {
   if (empty()) root_.node = Leaf::make(heap, kRootCapacities.front());
   Path path;
   for (descend(item->position(), path); path.leaf().is_full(); descend(item->position(), path)) {
     make_room(heap, path, path.depth);
   }
-  path.leaf().insert(item);
-  count(path, Stamp::dead(), item->stamp());
+  path.leaf().insert({stamp, item});
+  count(path, Stamp::dead(), stamp);
+  for (std::size_t level = 0; stamp.is_dead() && level <= path.depth; ++level) {
+    path.links[level]->has_dead = true;
+  }
 }
 
 // Takes one step towards room in the full node at `depth`, which spoils the path.
@@ -209,13 +212,15 @@ void OrderIndex::make_room(Heap& heap, const Path& path, std::size_t depth) {
   parent.split(heap, index, path.fences_of(depth - 1));
 }
 
-void OrderIndex::erase(Heap& heap, const Item* item) {
+Stamp OrderIndex::erase(Heap& heap, const Item* item) {
   Path path;
   descend(item->position(), path);
   const std::size_t index = path.leaf().index_of(item);
-  count(path, path.leaf().entries()[index].stamp, Stamp::dead());
+  const Stamp stamp = path.leaf().entries()[index].stamp;
+  count(path, stamp, Stamp::dead());
   path.leaf().erase(index);
   refill(heap, path);
+  return stamp;
 }
 
 // Brings the nodes of a path back to a third full or more.

@@ -40,9 +40,10 @@ class OrderIndex {
     return empty() ? std::span<Entry>() : order::as_leaf(root_.node).entries();
   }
 
-  // No other item may have the same position.
-  void insert(Heap& heap, Item* item);
-  void erase(Heap& heap, const Item* item);
+  // No other item may have the same position. `stamp` is the item's, or dead; erasing gives it
+  // back.
+  void insert(Heap& heap, Item* item, Stamp stamp);
+  Stamp erase(Heap& heap, const Item* item);
   // Changes the stamp that is kept for an item, and gives its entry, in case the item is to move.
   Entry& restamp(const Item* item, Stamp stamp);
 

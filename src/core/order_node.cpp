@@ -141,13 +141,14 @@ void Leaf::prefetch_ties(std::string_view wanted) {
   }
 }
 
-void Leaf::insert(Item* item) {
-  const std::size_t index = lower_bound(item->position());
+void Leaf::insert(Entry entry) {
+  const std::string_view wanted = entry.get()->position();
+  const std::size_t index = lower_bound(wanted);
   open_gap(slices(), size, index);
   open_gap(entries().data(), size, index);
   ++size;
-  slices()[index] = slice_of(item->position(), skip);
-  entries()[index] = {item->stamp(), item};
+  slices()[index] = slice_of(wanted, skip);
+  entries()[index] = entry;
 }
 
 void Leaf::erase(std::size_t index) {

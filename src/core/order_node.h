@@ -63,7 +63,7 @@ struct Leaf : Node {
   // Starts loading the items that a search for `position` has to look at.
   void prefetch_ties(std::string_view position);
 
-  void insert(Item* item);
+  void insert(Entry entry);
   void erase(std::size_t index);
 };
 

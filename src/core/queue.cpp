@@ -31,7 +31,7 @@ void Queue::put(Context& context, const Place& place, const ItemView& fields, Mi
   Item* item = Item::write(context.heap, nullptr, fields, Stamp(fields.deadline, weight_of(fields)),
                            Position(fields.sort_key.number, fields.etag, fields.key).view(),
                            {reinterpret_cast<const char*>(&state), sizeof state});
-  visible_.insert(context.heap, item);
+  visible_.insert(context.heap, item, item->stamp());
   keys_.insert(context, place.hash, item);
 }
 
@@ -74,10 +74,8 @@ Hold* Queue::hide(Context& context, HoldId id, Millis until, std::span<Item* con
   for (Item* item : items) {
     State& state = state_of(*item);
     if (state.hold == hold) continue;
-    if (state.hold == nullptr) {
-      visible_.erase(context.heap, item);
-      hidden_.insert(context.heap, item);
-    }
+    if (state.hold == nullptr)
+      hidden_.insert(context.heap, item, visible_.erase(context.heap, item));
     leave_hold(context, *item, false);
     state.hold = hold;
     ++hold->size;
@@ -90,8 +88,7 @@ Hold* Queue::hide(Context& context, HoldId id, Millis until, std::span<Item* con
 
 void Queue::show(Context& context, Item& item) {
   if (state_of(item).hold == nullptr) return;
-  hidden_.erase(context.heap, &item);
-  visible_.insert(context.heap, &item);
+  visible_.insert(context.heap, &item, hidden_.erase(context.heap, &item));
   leave_hold(context, item, false);
 }
 

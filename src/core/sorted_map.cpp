@@ -66,7 +66,7 @@ void SortedMap::put(Context& context, const Place& place, const ItemView& fields
   }
   if (place.item != nullptr) order_.erase(context.heap, place.item);
   Item* item = write();
-  order_.insert(context.heap, item);
+  order_.insert(context.heap, item, stamp);
   if (place.item != nullptr) return;
 
   if (!keys_.empty()) return keys_.insert(context, place.hash, item);

@@ -56,9 +56,8 @@ void Call::free_what_is_due(Workspace& space, const Operation& op, ScopeState& s
   if (space.scopes.memory_used() > space.scopes.commons.options.max_memory - bytes) {
     space.scopes.make_room(bytes, now);
   }
-  if (scope.live().bytes > op.limits->scope_bytes - bytes) {
-    scope.settle(now, op.limits->scope_bytes - bytes);
-  }
+  const std::int64_t roomy = op.limits->scope_bytes - op.limits->bytes_elsewhere - bytes;
+  if (scope.live().bytes > roomy) scope.settle(now, roomy);
 }
 
 void Call::serve() {

@@ -78,10 +78,15 @@ bool Call::admit() {
   if (op_.metering != Metering::Full) return true;
   if (traits_.housekeeping) return admit_token();
 
-  if (limits_.scope_units != kUnlimited && scope_.units.used(now_) >= limits_.scope_units) {
-    return throttle(Status::TotalRequestsOverLimit,
-                    units_used("this scope", scope_.units.used(now_), limits_.scope_units),
-                    scope_.units.wait(now_, limits_.scope_units));
+  if (limits_.scope_units != kUnlimited) {
+    const std::int64_t used = scope_.units.used(now_) + limits_.units_elsewhere;
+    if (used >= limits_.scope_units) {
+      // When other engines' units will leave their windows is not known here.
+      const std::int64_t own_limit = limits_.scope_units - limits_.units_elsewhere;
+      return throttle(Status::TotalRequestsOverLimit,
+                      units_used("this scope", used, limits_.scope_units),
+                      own_limit > 0 ? scope_.units.wait(now_, own_limit) : kSecond);
+    }
   }
   if (piece_gauge_) {
     const bool admitted =
@@ -130,11 +135,11 @@ bool Call::may_grow(core::Tally growth) {
     return more > 0 && used > limit - more;
   };
 
-  if (limits_.scope_bytes != kUnlimited &&
-      exceeds(piece_.scope_live().bytes, growth.bytes, limits_.scope_bytes)) {
+  const std::int64_t held = piece_.scope_live().bytes + limits_.bytes_elsewhere;
+  if (exceeds(held, growth.bytes, limits_.scope_bytes)) {
     return refuse(Status::TotalMemoryOverLimit,
                   fmt::format("this scope holds {} bytes, the write adds {}, and the quota is {}",
-                              piece_.scope_live().bytes, growth.bytes, limits_.scope_bytes));
+                              held, growth.bytes, limits_.scope_bytes));
   }
   const std::int64_t max_memory = space_.scopes.commons.options.max_memory;
   if (exceeds(space_.scopes.memory_used(), std::max<std::int64_t>(growth.bytes, 1), max_memory)) {

@@ -127,13 +127,13 @@ void Call::change_existing() {
     result_.etag = place.item->etag();
     result_.deadline = deadline_for(place.stamp);
   }
-  if (result_.deadline > now_) {
-    items<Map>().set_deadline(place, result_.deadline);
-    effects_.deadline(op_.key, result_.deadline);
-  } else {
+  if (result_.deadline <= now_) {
     items<Map>().erase(context_, place);
-    effects_.erase(op_.key);
+    return effects_.erase(op_.key);
   }
+  items<Map>().set_deadline(place, result_.deadline);
+  if (space_.scopes.commons.options.touch_as_put) return effects_.put(Map::view(place));
+  effects_.deadline(op_.key, result_.deadline);
 }
 
 void Call::increment_value() {

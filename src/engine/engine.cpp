@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "engine/call.h"
+#include "engine/digest.h"
 #include "engine/replay.h"
 #include "engine/snapshot.h"
 
@@ -15,6 +16,18 @@ Allocator system_allocator() { return {std::malloc, std::free, malloc_usable_siz
 
 struct Engine::State : Workspace {
   using Workspace::Workspace;
+
+  // Calls `use` with the piece, open, if it exists.
+  void with_piece(const PieceId& id, Millis now, auto use) {
+    const auto found = scopes.all().find(id.scope);
+    if (found == scopes.all().end()) return;
+    ScopeState& scope = found->second;
+    OpenPiece piece(scope, id, scope.find(id.kind, id.name));
+    if (piece.get() == nullptr) return;
+    use(piece);
+    piece.close(now);
+    scopes.reschedule(scope);
+  }
 
   Lookahead lookahead;
   SnapshotWalk snapshot;
@@ -59,6 +72,53 @@ void Engine::begin_snapshot() { state_->snapshot = {}; }
 
 bool Engine::continue_snapshot(Buffer& out, std::size_t bytes, Millis now) {
   return state_->snapshot.write(*state_, out, bytes, now);
+}
+
+bool Engine::holds(const PieceId& piece) {
+  const auto found = state_->scopes.all().find(piece.scope);
+  if (found == state_->scopes.all().end()) return false;
+  const Structure* structure = found->second.find(piece.kind, piece.name);
+  return structure != nullptr && structure->piece(piece.index) != nullptr;
+}
+
+void Engine::drop(const PieceId& piece) {
+  state_->with_piece(piece, 0, [](OpenPiece& open) { open.strip(); });
+}
+
+void Engine::dump(const PieceId& piece, Millis now,
+                  const std::function<void(std::string_view)>& take) {
+  constexpr std::size_t kChunkBytes = 256 << 10;
+  Buffer chunk;
+  state_->with_piece(piece, now, [&](OpenPiece& open) {
+    PieceWalk walk;
+    while (!walk.write(state_->scopes.commons.context, piece, open, chunk, kChunkBytes, now)) {
+      take(chunk.view());
+      chunk.clear();
+    }
+  });
+  EffectWriter(&chunk).floor(state_->serials.floor());
+  take(chunk.view());
+}
+
+std::int64_t Engine::memory_of(const PieceId& piece) {
+  // By kind: what an item takes besides its quota bytes, with a key of typical length.
+  constexpr std::array<std::int64_t, 3> kBytesPerItem = {50, 64, 130};
+  constexpr std::int64_t kBytesPerPiece = 160;
+  std::int64_t bytes = 0;
+  state_->with_piece(piece, 0, [&](OpenPiece& open) {
+    const PieceOnce* once = open.get()->once;
+    bytes = kBytesPerPiece + open.live().bytes + (once == nullptr ? 0 : once->log.bytes()) +
+            open.live().items * kBytesPerItem[static_cast<std::size_t>(piece.kind)];
+  });
+  return bytes;
+}
+
+std::uint64_t Engine::digest(const PieceId& piece, Millis now) {
+  std::uint64_t digest = 0;
+  state_->with_piece(piece, now, [&](OpenPiece& open) {
+    digest = digest_of(state_->scopes.commons.context, piece.kind, open, now);
+  });
+  return digest;
 }
 
 }  // namespace mayfly::engine

@@ -28,6 +28,9 @@ struct EngineOptions {
   // Gets every change as encoded effects, if set. Those of one operation, its ONCE record
   // included, are appended together, and the owner may take them between any two calls.
   Buffer* effects = nullptr;
+  // Emits a Touch as the whole item, for an engine that applies effects while its own time passes
+  // and so may have reclaimed the item.
+  bool touch_as_put = false;
   // Called when items of a queue may have become visible.
   std::function<void(const PieceId&)> on_queue_changed;
   // Called when a piece comes into being or goes away, also under apply(). A piece exists while it
@@ -56,7 +59,8 @@ class Engine {
   void maintain(Millis now);
   Millis next_due() const;
 
-  // While `reason` is not empty, writes that grow the store get TotalMemoryOverLimit with it.
+  // While `reason` is not empty, writes that grow the store get TotalMemoryOverLimit with it,
+  // except in the system scope.
   void refuse_growth(std::string reason);
   std::int64_t memory_used() const;
 
@@ -68,6 +72,17 @@ class Engine {
   void begin_snapshot();
   // Appends about `bytes` of effects. False once the walk is complete.
   bool continue_snapshot(Buffer& out, std::size_t bytes, Millis now);
+
+  // One piece at a time, for a host that keeps each under a key of its own. None emits an effect.
+  bool holds(const PieceId& piece);
+  // Forgets the piece with its ONCE records and shard count. Its memory is freed in slices.
+  void drop(const PieceId& piece);
+  // Gives the piece, and the floor for etags, as chunks of effects to be applied in order.
+  void dump(const PieceId& piece, Millis now, const std::function<void(std::string_view)>& take);
+  // An estimate of its real bytes.
+  std::int64_t memory_of(const PieceId& piece);
+  // Equal in engines where operations would find the piece the same at `now`, and 0 if it is empty.
+  std::uint64_t digest(const PieceId& piece, Millis now);
 
  private:
   struct State;

@@ -18,7 +18,10 @@ class OpenPiece {
         before_(live()) {}
 
   Piece* get() const { return piece_; }
-  std::uint8_t shards() const { return structure_ == nullptr ? 1 : structure_->shards; }
+  // The shard count that this piece keeps, which only the first does.
+  std::uint8_t shards() const {
+    return piece_ == nullptr || id_.index > 0 ? 1 : structure_->shards;
+  }
   core::Tally live() const {
     return piece_ == nullptr ? core::Tally{} : live_in(id_.kind, *piece_);
   }

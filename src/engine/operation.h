@@ -46,7 +46,8 @@ enum class Verb : std::uint8_t {
   Size,    // visible -> count
   Clear,   // -> count
   List,    // count cursor -> items, in the piece's own order and hidden ones too; text: the next
-           // cursor, empty if no item follows
+           // cursor, empty if no item follows. With `all` a sorted map goes by hash, so as to
+           // miss no item that moves, and its cursors last only as long as the engine
   Shard,   // count: the number of shards. Marks an empty piece 0; the same count again is fine
   Admit,   // once -> the refusal that the limits on units would give now, charging nothing.
            // count: the items, in a queue the visible ones. done: `once` is remembered here, in
@@ -57,8 +58,9 @@ enum class Verb : std::uint8_t {
   Flush,       // removes every item
   Usage,       // -> bytes: live quota bytes; count: units in the last minute
   Structures,  // key (a prefix of names) cursor count -> structures that hold items, ordered by
-               // name and kind, their pieces summed; text: the next cursor, or empty
-  Scopes,      // the whole store -> scopes: those that hold anything
+  // name and kind, their pieces summed; text: the next cursor, or empty. With `all`, also
+  // empty ones that are sharded. A page may be short though more follow
+  Scopes,  // the whole store -> scopes: those that hold anything
 };
 
 enum class Condition : std::uint8_t { Always, IfHigher, IfLower };
@@ -98,7 +100,8 @@ struct Step {
   std::uint64_t etag = 0;
 };
 
-// As `ttl`: an item that is there keeps its deadline, and a new one gets kMaxTtl.
+// As `ttl`: an item that is there keeps its deadline, and a new one gets kMaxTtl. A
+// `ttl` above kMaxTtl is the deadline itself. In the system scope, kMaxTtl is for ever.
 inline constexpr Millis kKeepTtl = -1;
 
 // One verb on one piece. Its arguments are borrowed, and well formed apart from cursors and the

@@ -12,7 +12,7 @@ bool PieceWalk::write(core::Context& context, const PieceId& id, const OpenPiece
   while (stage_ != Stage::Done && out.size() < size) {
     bool complete = true;
     if (stage_ == Stage::Shards) {
-      if (id.index == 0 && open.shards() > 1) effects.shards(open.shards());
+      if (open.shards() > 1) effects.shards(open.shards());
     } else if (stage_ == Stage::Items) {
       complete = write_items({context, id.kind, piece}, effects, size - out.size(), now);
     } else if (stage_ == Stage::Holds) {

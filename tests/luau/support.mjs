@@ -57,6 +57,9 @@ export async function runSpec(t, name, flags, env) {
 export async function startStub(t, handler = (_, response) => response.writeHead(500).end()) {
   const server = createServer(handler).listen(0, "127.0.0.1");
   await once(server, "listening");
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => {
+    server.close();
+    server.closeAllConnections();
+  });
   return { MAYFLY_URL: `http://127.0.0.1:${server.address().port}`, MAYFLY_KEY: "a-test-key" };
 }

@@ -1,7 +1,6 @@
 // The Luau VM of the luau-web package, with a way round its two limits: a heap of 17 MB, and a
 // boundary that only short UTF-8 strings without NUL can cross.
 import { setFlagsFromString } from "node:v8";
-import { LuauState } from "luau-web";
 
 const MEMORY_SECTION = 5;
 const CHUNK_CHARACTERS = 30_000;
@@ -34,8 +33,12 @@ function enlargeMemory(wasm) {
 export async function createVm() {
   // Optimising the interpreter takes longer than most files do, so leave that to long runs.
   setFlagsFromString("--wasm-tiering-budget=100000000");
-  // The package gives no other access to its binary.
   const wasm = /** @type {any} */ (globalThis).WebAssembly;
+  // Where Node has this, the package picks another build, in which errors get past pcall.
+  delete wasm.Suspending;
+  const { LuauState } = await import("luau-web");
+
+  // The package gives no other access to its binary.
   const { instantiate } = wasm;
   wasm.instantiate = (/** @type {Uint8Array} */ binary, /** @type {object} */ imports) =>
     instantiate(enlargeMemory(binary), imports);

@@ -68,6 +68,8 @@ Journal::Journal(const StoreOptions& options, LockedEngine& shared,
   if (!options.threads) return;
   syncer_.emplace([this](const std::stop_token&) { or_stop([&] { log_.checkpoint(); }); });
   compactor_.emplace([this](const std::stop_token& stop) { or_stop([&] { compact(stop); }); });
+  // Or a server that keeps being killed within a second would never shorten its log.
+  compactor_->wake();
 }
 
 Journal::~Journal() {

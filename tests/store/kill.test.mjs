@@ -155,11 +155,12 @@ async function writeUntilKilled(writer, client) {
   }
 }
 
+/** The generation of the newest snapshot, and of the one being written, if any. */
 function snapshotsIn(directory) {
   const names = readdirSync(directory).sort();
   const draft = names.includes("snapshot-next") && readFileSync(join(directory, "snapshot-next"));
   const newest = names.filter((name) => /^snapshot-\d/.test(name)).at(-1);
-  return { taken: newest ? Number(newest.slice(9)) - 1 : 0, underWay: Boolean(draft?.[0]) };
+  return { newest: Number(newest?.slice(9) ?? 1), draft: draft?.[0] && draft.readUInt32LE(16) };
 }
 
 test("kill -9 at random moments loses nothing acknowledged and brings nothing back", async (t) => {
@@ -177,13 +178,14 @@ test("kill -9 at random moments loses nothing acknowledged and brings nothing ba
     operator(server),
   ];
 
-  let duringSnapshots = 0;
+  const interrupted = new Set();
   for (let round = 0; round < ROUNDS; round++) {
     const clients = await Promise.all(writers.map(() => server.connect()));
     const kill = sleep(20 + random() * 300).then(() => server.kill());
     const steps = await Promise.all(writers.map((one, n) => writeUntilKilled(one, clients[n])));
     assert.equal((await kill).signal, "SIGKILL");
-    if (snapshotsIn(server.dataDir).underWay) duringSnapshots++;
+    const { draft } = snapshotsIn(server.dataDir);
+    if (draft) interrupted.add(draft);
 
     if (round % 3 === 2) {
       const recovering = server.start().catch(() => {});
@@ -198,7 +200,7 @@ test("kill -9 at random moments loses nothing acknowledged and brings nothing ba
     await sleep(20); // for the items with a short life
     for (const writer of writers) await writer.check(client);
   }
-  const { taken } = snapshotsIn(server.dataDir);
-  t.diagnostic(`${ROUNDS} kills, ${duringSnapshots} of them during a snapshot`);
-  t.diagnostic(`${acknowledged} acknowledged commands, ${taken} snapshots begun`);
+  const begun = snapshotsIn(server.dataDir).newest - 1;
+  t.diagnostic(`${ROUNDS} kills, ${interrupted.size} of them during a snapshot`);
+  t.diagnostic(`${acknowledged} acknowledged commands, ${begun} snapshots begun`);
 });

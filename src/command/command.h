@@ -35,6 +35,7 @@ struct Command {
 enum class Dialect : std::uint8_t {
   Text,  // RESP and the command line: a word is its bytes, and JSON arguments are checked here
   Json,  // the batch: every word is one JSON value, already checked and trimmed
+  CheckedText,  // Open Cloud: as Text, but JSON arguments are already checked and trimmed
 };
 
 // Fills a fresh `command`. Bad input sets its refusal, with a message that names the argument.

@@ -33,14 +33,14 @@ bool Words::next(std::string_view what, std::string_view& out) {
 
 bool Words::next_json(std::string_view what, std::string_view& out) {
   if (!next(what, out)) return false;
-  if (dialect_ == Dialect::Json) return true;
+  if (dialect_ != Dialect::Text) return true;
   const std::string_view problem = json::problem_in(out);
   return problem.empty() || refuse(fmt::format("{} is not valid JSON: {}", what, problem));
 }
 
 bool Words::text(std::string_view what, std::string_view& out) {
   if (!next(what, out)) return false;
-  if (dialect_ == Dialect::Text) return true;
+  if (dialect_ != Dialect::Json) return true;
   if (const auto decoded = json::read_string(out, arena_)) {
     out = *decoded;
     return true;

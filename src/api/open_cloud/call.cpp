@@ -115,7 +115,7 @@ command::Command Call::command(std::initializer_list<std::string_view> words,
   }
 
   command::Command parsed;
-  command::parse({all.begin(), end}, command::Dialect::Text, exchange_.arena, parsed, token);
+  command::parse({all.begin(), end}, command::Dialect::CheckedText, exchange_.arena, parsed, token);
   parsed.needs = exchange_.route->needs;
   if (parsed.refusal != Status::Success && !fault_) {
     fault_ = {parsed.refusal, std::string(parsed.message)};

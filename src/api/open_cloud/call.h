@@ -47,7 +47,7 @@ class Call {
   }
 
   // A command that needs the route's right, under the request's Idempotency-Key. Its refusal
-  // becomes the call's fault.
+  // becomes the call's fault. JSON among its words must be valid.
   command::Command command(std::initializer_list<std::string_view> words,
                            std::initializer_list<Option> options = {});
 

@@ -37,16 +37,13 @@ std::optional<std::uint64_t> read_etag(std::string_view text) {
 
 // Writes an absent item.
 Command compare_set(Call& call, const http::Request& request, Kind kind, std::string_view id,
-                    std::string_view value) {
+                    std::string_view value, std::string_view ttl) {
   return call.command(
       {kind == Kind::HashMap ? "HM.CAS" : "SM.CAS", request.parameter("map"), id, "0", value},
-      {{"TTL", call.ttl()}, {"SORTKEY", read_sort_key(call, kind)}});
+      {{"TTL", ttl}, {"SORTKEY", read_sort_key(call, kind)}});
 }
 
-Command get(Call& call, const http::Request& request, Kind kind) {
-  return call.command({kind == Kind::HashMap ? "HM.ITEM" : "SM.ITEM", request.parameter("map"),
-                       request.parameter("id")});
-}
+std::string_view item_command(Kind kind) { return kind == Kind::HashMap ? "HM.ITEM" : "SM.ITEM"; }
 
 void respond(http::Exchange& exchange, const Command& command, const core::ItemView& item) {
   append_item(exchange.response.body, structure_of(exchange, command), item);
@@ -78,11 +75,12 @@ struct Patch {
 
 Patch read_patch(Call& call, const http::Request& request, Kind kind) {
   const std::string_view value = call.body().raw("value");
+  const std::string_view ttl = call.ttl();
   Patch patch{
-      .write =
-          compare_set(call, request, kind, request.parameter("id"), value.empty() ? "null" : value),
+      .write = compare_set(call, request, kind, request.parameter("id"),
+                           value.empty() ? "null" : value, ttl),
       .has_value = !value.empty(),
-      .has_ttl = !call.ttl().empty(),
+      .has_ttl = !ttl.empty(),
       .allow_missing = call.flag("allowMissing"),
       .etag = read_etag(call.query_or_member("etag")),
   };
@@ -113,7 +111,7 @@ Task<> create_item(http::Exchange& exchange, Kind kind) {
   const std::string_view value = call.body().raw("value");
   if (id.empty()) call.fault("id is required");
   if (value.empty()) call.fault("value is required");
-  Command write = compare_set(call, exchange.request, kind, id, value);
+  Command write = compare_set(call, exchange.request, kind, id, value, call.ttl());
   write.op.standalone = true;
   if (call.refused()) co_return;
 
@@ -129,7 +127,8 @@ Task<> create_item(http::Exchange& exchange, Kind kind) {
 
 Task<> get_item(http::Exchange& exchange, Kind kind) {
   Call call(exchange);
-  const Command read = get(call, exchange.request, kind);
+  const Command read = call.command(
+      {item_command(kind), exchange.request.parameter("map"), exchange.request.parameter("id")});
   if (call.refused()) co_return;
 
   const engine::OwnedResult result = co_await exchange.session.call(read);
@@ -141,10 +140,13 @@ Task<> get_item(http::Exchange& exchange, Kind kind) {
 Task<> update_item(http::Exchange& exchange, Kind kind) {
   constexpr int kMostTries = 100;
   Call call(exchange);
-  const Command read = get(call, exchange.request, kind);
   const Patch patch = read_patch(call, exchange.request, kind);
   if (call.refused()) co_return;
 
+  const Command read{
+      .spec = command::find(item_command(kind)),
+      .needs = patch.write.needs,
+      .op = {.verb = engine::Verb::Get, .piece = patch.write.op.piece, .key = patch.write.op.key}};
   engine::OwnedResult latest = co_await exchange.session.call(read);
   if (call.failed(latest)) co_return;
   for (int tries = 0; tries < kMostTries; ++tries) {

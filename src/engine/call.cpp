@@ -91,6 +91,7 @@ void Call::serve() {
 void Call::perform() {
   switch (op_.verb) {
     case Verb::Size:
+      if (op_.all) return piece_.leave(now_, [&] { count_every_piece(); });
       piece_.settle(now_);
       result_.count = op_.visible && op_.piece.kind == Kind::Queue
                           ? items<core::Queue>().visible().live().items

@@ -90,6 +90,7 @@ class Call {
   void list();
   void list_structures();
   void list_scopes();
+  void count_every_piece();
   void shard();
   std::optional<std::string_view> place_of_cursor(std::uint64_t listing);
 

@@ -105,6 +105,13 @@ void Call::list_scopes() {
   result_.scopes = space_.scope_ids;
 }
 
+void Call::count_every_piece() {
+  Structure* structure = scope_.find(op_.piece.kind, op_.piece.name, hint_.name_hash);
+  if (structure == nullptr || scope_.is_flushed(*structure)) return;
+  scope_.settle(*structure, now_);
+  result_.count = summary_of(*structure, context_).items;
+}
+
 void Call::shard() {
   const unsigned shards = piece_.shards();
   if (op_.piece.kind == Kind::HashMap || op_.piece.index != 0) return refuse_verb();

@@ -43,7 +43,7 @@ enum class Verb : std::uint8_t {
   Cancel,   // key -> count
 
   // Any piece.
-  Size,    // visible -> count
+  Size,    // visible; all: every piece of a hash map that this engine has -> count
   Clear,   // -> count
   List,    // count cursor -> items, in the piece's own order and hidden ones too; text: the next
            // cursor, empty if no item follows. With `all` a sorted map goes by hash, so as to

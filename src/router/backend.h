@@ -21,6 +21,9 @@ class Backend {
   // one piece run in order. The caller keeps both arguments alive until the task is done.
   virtual Task<> run(std::span<const engine::Operation* const> operations, engine::Sink& sink) = 0;
 
+  // Whether one engine has every piece, and so can count a whole hash map in one operation.
+  virtual bool is_one_engine() const { return false; }
+
   // Starts or stops telling the QueueListener of a queue's changes. Calls are paired, and may nest.
   virtual void watch(const engine::PieceId& /*queue*/, bool /*wanted*/) {}
 

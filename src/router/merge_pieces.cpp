@@ -13,13 +13,9 @@ OwnedResult bad_cursor() {
 }
 
 Task<OwnedResult> sum_counts(Parts& parts, std::uint64_t pieces) {
-  const Operation& whole = parts.whole();
-  // Admission has counted a hash map's items already.
-  if (whole.verb != engine::Verb::Size || whole.piece.kind != engine::Kind::HashMap) {
-    std::vector<Operation> chosen = parts.every_part();
-    std::erase_if(chosen, [&](auto& part) { return (pieces >> part.piece.index & 1) == 0; });
-    if (!co_await parts.run(std::move(chosen))) co_return parts.failure();
-  }
+  std::vector<Operation> chosen = parts.every_part();
+  std::erase_if(chosen, [&](auto& part) { return (pieces >> part.piece.index & 1) == 0; });
+  if (!co_await parts.run(std::move(chosen))) co_return parts.failure();
   const engine::Result sum{.count = parts.sum_of_counts()};
   co_return co_await parts.finish(sum, 1);
 }

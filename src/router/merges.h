@@ -4,7 +4,7 @@
 
 #include "router/parts.h"
 
-// Commands over several pieces, each given Parts that have been admitted.
+// Commands over several pieces, each given Parts that have been admitted if they need to be.
 namespace mayfly::router {
 
 // Size, Count and Clear, and the commands on a receipt, whose `pieces` have a bit each.

@@ -27,30 +27,42 @@ Task<std::vector<OwnedResult>> run_owned(Backend& backend, std::vector<Operation
   co_return std::move(collector.results);
 }
 
+bool Parts::needs_admission() const {
+  const Verb verb = whole_.verb;
+  const bool plans_by_counts =
+      verb == Verb::List || verb == Verb::Slice || verb == Verb::Peek || verb == Verb::Read;
+  const engine::Limits& limits = *whole_.limits;
+  return plans_by_counts || whole_.once ||
+         std::min({limits.scope_units, limits.structure_units, limits.piece_units}) !=
+             engine::kUnlimited;
+}
+
 Task<bool> Parts::admit(Metering metering) {
   for (;;) {
-    rounds_.clear();
     std::vector<Operation> asks = every_part();
     for (Operation& ask : asks) {
       ask.verb = Verb::Admit;
       ask.metering = metering;
     }
     const bool admitted = co_await run(std::move(asks));
-    const unsigned shards = results().front().redirect;
-    if (shards != 0) {
-      placement_.learn(whole_.piece, shards);
-      continue;
-    }
+    admitted_ = results();
     // A replay is never throttled, though only some pieces may remember it.
-    co_return admitted || (remembered() && is_throttled(failure_.status));
+    const unsigned shards = admitted_.front().redirect;
+    if (shards == 0) co_return admitted || (remembered() && is_throttled(failure_.status));
+    placement_.learn(whole_.piece, size_ = shards);
   }
 }
 
 Task<bool> Parts::run(std::vector<Operation> operations) {
+  const bool pays =
+      rounds_.empty() && !operations.empty() && operations.front().metering == Metering::Part;
+  if (pays) operations.front().metering = Metering::Full;
   std::vector<OwnedResult> round = co_await run_owned(backend_, std::move(operations));
+  if (pays) paid_ = round.front().units;
   rounds_.push_back(std::move(round));
-  const auto failed = std::find_if(results().begin(), results().end(),
-                                   [](auto& result) { return is_failure(result.status); });
+
+  const auto failed = std::ranges::find_if(
+      results(), [](auto& result) { return is_failure(result.status) || result.redirect != 0; });
   if (failed == results().end()) co_return true;
   failure_ = OwnedResult(static_cast<const engine::Result&>(*failed));
   co_return false;
@@ -65,14 +77,14 @@ std::int64_t Parts::sum_of_counts() const {
 }
 
 bool Parts::remembered() const {
-  return std::any_of(admitted().begin(), admitted().end(), [](auto& ask) { return ask.done; });
+  return std::any_of(admitted_.begin(), admitted_.end(), [](auto& ask) { return ask.done; });
 }
 
 Operation Parts::part(unsigned piece) const {
   Operation part = whole_;
   part.piece.index = static_cast<std::uint8_t>(piece);
   if (part.piece.kind != engine::Kind::HashMap) {
-    part.shards = static_cast<std::uint8_t>(placement_.pieces_of(part.piece));
+    part.shards = static_cast<std::uint8_t>(size_);
   }
   if (part.metering == Metering::Full) part.metering = Metering::Part;
   if (part.once) part.once.low ^= piece;
@@ -81,9 +93,8 @@ Operation Parts::part(unsigned piece) const {
 
 std::vector<Operation> Parts::every_part() const {
   std::vector<Operation> parts;
-  const unsigned pieces = placement_.pieces_of(whole_.piece);
-  parts.reserve(pieces);
-  for (unsigned piece = 0; piece < pieces; ++piece) parts.push_back(part(piece));
+  parts.reserve(size_);
+  for (unsigned piece = 0; piece < size_; ++piece) parts.push_back(part(piece));
   return parts;
 }
 
@@ -99,9 +110,11 @@ Task<OwnedResult> Parts::finish(engine::Result result, std::size_t units) {
   result.replayed = remembered();
   if (whole_.metering == Metering::Full && !result.replayed) {
     result.units = std::max(static_cast<std::uint32_t>(units), 1U);
+  }
+  if (result.units > paid_) {
     Operation charge = aside(0, Verb::Charge);
     charge.piece.name = {};
-    charge.count = result.units;
+    charge.count = result.units - paid_;
     co_await run_one(charge);
   }
   co_return OwnedResult(result);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <span>
 #include <vector>
 
@@ -16,13 +15,16 @@ Task<std::vector<engine::OwnedResult>> run_owned(Backend& backend,
                                                  std::vector<engine::Operation> operations);
 
 // One command carried out over several pieces. It is admitted by all of them before any part runs,
-// so that a refusal changes nothing, and it is charged to the scope once.
+// so that a refusal changes nothing, and it is charged to the scope once. One that needs no
+// admission skips that round, and its first part pays.
 class Parts {
  public:
   Parts(Backend& backend, Placement& placement, const engine::Operation& whole)
       : backend_(backend), placement_(placement), whole_(whole) {}
 
-  // Both give false on a failure, which failure() then holds.
+  bool needs_admission() const;
+
+  // These give false on a failure or a redirect, which failure() then holds.
   Task<bool> admit(engine::Metering metering);
   Task<bool> run(std::vector<engine::Operation> operations);
   Task<bool> run_one(const engine::Operation& operation);
@@ -32,10 +34,11 @@ class Parts {
   std::span<const engine::OwnedResult> results() const { return rounds_.back(); }
   std::int64_t sum_of_counts() const;
 
+  unsigned size() const { return size_; }
+
   // As found by admit().
-  unsigned size() const { return static_cast<unsigned>(admitted().size()); }
-  std::int64_t items_in(unsigned piece) const { return admitted()[piece].count; }
-  bool remembers(unsigned piece) const { return admitted()[piece].done; }
+  std::int64_t items_in(unsigned piece) const { return admitted_[piece].count; }
+  bool remembers(unsigned piece) const { return admitted_[piece].done; }
   bool remembered() const;
 
   const engine::Operation& whole() const { return whole_; }
@@ -51,12 +54,13 @@ class Parts {
   Task<engine::OwnedResult> finish(engine::Result result, std::size_t units);
 
  private:
-  const std::vector<engine::OwnedResult>& admitted() const { return rounds_.front(); }
-
   Backend& backend_;
   Placement& placement_;
   const engine::Operation& whole_;
-  std::deque<std::vector<engine::OwnedResult>> rounds_;
+  unsigned size_ = placement_.pieces_of(whole_.piece);
+  std::uint32_t paid_ = 0;
+  std::vector<std::vector<engine::OwnedResult>> rounds_;
+  std::span<const engine::OwnedResult> admitted_;
   engine::OwnedResult failure_;
 };
 

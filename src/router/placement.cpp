@@ -16,6 +16,7 @@ bool Placement::place(engine::Operation& op) {
   if (op.verb == Verb::List || op.verb == Verb::Structures) return false;  // for their cursors
   if (op.verb >= Verb::Shard) return true;
   if (op.piece.kind == engine::Kind::HashMap) {
+    if (op.verb == Verb::Size) return op.all = one_engine_;
     if (op.key.empty()) return false;
     op.piece.index = engine::piece_of(op.key, engine::kHashMapPieces);
     return true;

@@ -11,6 +11,8 @@ namespace mayfly::router {
 // knowledge can only be wrong by assuming "unsharded", and piece 0 then redirects it.
 class Placement {
  public:
+  explicit Placement(bool one_engine) : one_engine_(one_engine) {}
+
   // Fills in the piece index and shard count. False: the operation needs several pieces.
   bool place(engine::Operation& op);
 
@@ -27,6 +29,7 @@ class Placement {
     unsigned reads = 0;
   };
 
+  bool one_engine_;
   std::map<StructureKey, Sharding, std::less<>> sharded_;
 };
 

@@ -60,13 +60,14 @@ Task<OwnedResult> Router::call(Command command) {
   if (command.refusal != Status::Success) {
     co_return OwnedResult(engine::Result{.status = command.refusal, .text = command.message});
   }
-  while (placement_.place(command.op)) {
-    OwnedResult result = co_await run_alone(backend_, command.op);
+  if (command.op.verb == Verb::Structures) co_return co_await list_structures(command.op);
+  for (;;) {
+    Task<OwnedResult> attempt =
+        placement_.place(command.op) ? run_alone(backend_, command.op) : call_over_pieces(command);
+    OwnedResult result = co_await attempt;
     if (result.redirect == 0) co_return std::move(result);
     placement_.learn(command.op.piece, result.redirect);
   }
-  if (command.op.verb == Verb::Structures) co_return co_await list_structures(command.op);
-  co_return co_await call_over_pieces(command);
 }
 
 Task<OwnedResult> Router::call_over_pieces(const Command& command) {
@@ -74,7 +75,9 @@ Task<OwnedResult> Router::call_over_pieces(const Command& command) {
   if (op.verb == Verb::MultiCompareSet) co_return needs_one_piece("SM.MCAS");
   if (op.verb == Verb::Remove && op.all) co_return needs_one_piece("Q.REMOVE with ALL");
   Parts parts(backend_, placement_, op);
-  if (!co_await parts.admit(op.metering)) co_return parts.failure();
+  if (parts.needs_admission()) {
+    if (!co_await parts.admit(op.metering)) co_return parts.failure();
+  }
   co_return co_await merge(parts, command);
 }
 

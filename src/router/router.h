@@ -18,6 +18,7 @@ class Router {
   Router(Backend& backend, WaitList& wait_list, const Clock& clock, std::function<void()> wake)
       : backend_(backend),
         clock_(clock),
+        placement_(backend.is_one_engine()),
         waits_(backend, placement_, wait_list, clock, std::move(wake)) {}
 
   // At the end of every turn, before Backend::commit(): does the backend's timed work and serves

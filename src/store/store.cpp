@@ -80,6 +80,8 @@ class EmbeddedStore final : public Store {
     return {};
   }
 
+  bool is_one_engine() const override { return true; }
+
   Millis maintain() override {
     const Millis due = due_.load(std::memory_order_relaxed);
     if (due == kNever || shared_.clock.now() < due) return due;

@@ -104,6 +104,7 @@ class Rig : private router::Backend {
     return engine_.next_due();
   }
   void commit() override {}
+  bool is_one_engine() const override { return true; }
 
   router::WaitList wait_list_;
   engine::Engine engine_;

@@ -46,7 +46,7 @@ class Rehearsal {
   void at(std::string_view action, const std::string& name) {
     const std::string where = fmt::format("before {} {}, command {}", action, name, states_.size());
     cuts_.push_back({disk_.after_power_cut(random_), synced_, "power cut " + where});
-    if (!name.starts_with("log") || random_() % 8 == 0) {
+    if (!name.starts_with("log") || action == "truncate" || random_() % 8 == 0) {
       cuts_.push_back({disk_.after_kill(), states_.size() - 1, "kill " + where});
     }
     if (action == "rename" && name == "snapshot-next") ++published_;
@@ -102,14 +102,17 @@ class Rehearsal {
     const auto found = std::find(allowed, states_.end(), state);
     ASSERT_NE(found, states_.end()) << state << "is none of the states since\n" << *allowed;
     cuts_that_lost_writes += states_.end() - found > 2 ? 1 : 0;
-    if (random_() % 4 != 0) return;
+    const bool killed = cut.where.starts_with("kill");
+    if (!killed && random_() % 4 != 0) return;
 
     // What was recovered must now be safe, and what was lost must stay lost.
     recovered.call("HM.SET after k 1");
     const std::string later = recovered.call.dump();
-    const std::unique_ptr<FakeDisk> again = cut.disk->after_power_cut(random_);
-    const std::string finally = RunningStore(*again, time_).call.dump();
-    EXPECT_TRUE(finally == state || finally == later) << finally;
+    for (int cuts = killed ? 3 : 1; cuts > 0; --cuts) {
+      const std::unique_ptr<FakeDisk> again = cut.disk->after_power_cut(random_);
+      const std::string finally = RunningStore(*again, time_).call.dump();
+      EXPECT_TRUE(finally == state || finally == later) << finally;
+    }
   }
 
   Fsync fsync_;

@@ -128,7 +128,9 @@ test("a file saved on Windows imports as a clean one does", async () => {
 
 test("a bad line stops the import, and is named with its cause", async () => {
   const causes = [
-    ["[1]", /object/],
+    ["# note", /must be a JSON object/],
+    [`[${line("k")}]`, /one object on each line/],
+    [`${line("k")}\r${line("l")}`, /LF or CRLF/],
     [line(""), /key must be 1 to 128 characters/],
     [line("k", { value: undefined }), /value is missing/],
     [line("k", { value: undefined, valueText: "{" }), /value is not valid JSON/],

@@ -159,9 +159,13 @@ void BackupWriter::item(const core::ItemView& item) {
 }
 
 Expected<BackupLine> read_backup_line(std::string_view text, Arena& arena) {
-  return http::Members::of(text, arena, "the line").and_then([&](const http::Members& fields) {
-    return LineReader(fields, arena).read();
-  });
+  const Expected<http::Members> fields = http::Members::of(text, arena, "the line");
+  if (fields) return LineReader(*fields, arena).read();
+  const std::string_view line = json::trim(text);
+  if (line.starts_with('[')) return invalid("this is an array: put one object on each line");
+  if (line.find('\r') != std::string_view::npos)
+    return invalid("lines must end in LF or CRLF, not CR");
+  return tl::unexpected(fields.error());
 }
 
 }  // namespace mayfly::admin

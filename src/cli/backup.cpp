@@ -132,7 +132,7 @@ class Import {
       if (all.size() > http::kMaxBodyBytes) {
         return invalid(fmt::format("line {}: longer than the limit of 8 MiB", next_line_));
       }
-      if (lines.empty()) continue;
+      if (lines.empty() && more) continue;
       if (Expected<> outcome = send(lines); !outcome) return outcome;
       held.consume(lines.size());
       sent += std::ssize(lines);

@@ -19,6 +19,13 @@ std::optional<LogFile> LogFile::prepare(Directory& directory, Generation generat
   return LogFile{std::move(file), generation, start, bytes};
 }
 
+bool LogFile::reserve(std::uint64_t offset) {
+  if (offset <= reserved) return true;
+  if (!file->reserve(reserved, offset)) return false;
+  reserved = offset;
+  return true;
+}
+
 Log::Log(LockedEngine& shared, LogFile active, StateFile state)
     : shared_(shared),
       active_(std::move(active)),
@@ -27,11 +34,7 @@ Log::Log(LockedEngine& shared, LogFile active, StateFile state)
       taken_(active_.end.offset) {}
 
 bool Log::make_room(std::uint64_t bytes) {
-  if (has_room(bytes)) return true;
-  const std::uint64_t wanted = size() + bytes + kRecordHeaderSize;
-  if (!active_.file->reserve(active_.reserved, wanted)) return false;
-  active_.reserved = wanted;
-  return true;
+  return active_.reserve(size() + bytes + kRecordHeaderSize);
 }
 
 void Log::sync() {

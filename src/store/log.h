@@ -19,6 +19,8 @@ struct LogFile {
                                         std::uint64_t bytes);
 
   LogPosition position() const { return {generation, end.offset}; }
+  // False if the disk is full.
+  bool reserve(std::uint64_t offset);
 
   std::unique_ptr<File> file;
   Generation generation = 0;

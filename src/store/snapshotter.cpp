@@ -58,7 +58,9 @@ bool Snapshotter::prepare_spares_locked() {
 
   if (!spare_log_) spare_log_ = LogFile::prepare(directory_, log_.generation() + 1, log_bytes);
   if (!spare_) spare_ = directory_.open_or_create(kSpareSnapshotName);
-  return spare_log_ && spare_ && reserve_spare(snapshot_bytes);
+  if (!spare_log_ || !spare_ || !reserve_spare(snapshot_bytes)) return false;
+  spare_log_->reserve(log_bytes);
+  return true;
 }
 
 bool Snapshotter::reserve_spare(std::uint64_t bytes) {

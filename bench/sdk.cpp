@@ -1,5 +1,5 @@
-// bench-sdk WORK PORT ITEMS SECONDS VALUE: makes calls through the C++ SDK, with the key in
-// MAYFLY_KEY, and prints the microseconds of its own CPU that one takes.
+// bench-sdk WORK PORT ITEMS SECONDS VALUE TOGETHER: makes calls through the C++ SDK, with the key
+// in MAYFLY_KEY, and prints the microseconds of its own CPU that one takes.
 
 #include <mayfly/client.h>
 
@@ -29,10 +29,11 @@ void require(bool is_right) {
 
 int main(int count, char** words) try {
   const char* api_key = std::getenv("MAYFLY_KEY");
-  if (count != 6 || !api_key) return 2;
+  if (count != 7 || !api_key) return 2;
   const std::string_view work = words[1];
   const std::vector<std::string> keys = keys_up_to(std::stoul(words[3]));
   const std::string value = words[5];
+  const int together = std::stoi(words[6]);
   Client client({.port = static_cast<std::uint16_t>(std::stoi(words[2])), .key = api_key});
   const HashMap hash_map = client.hash_map("h");
   const SortedMap sorted_map = client.sorted_map("s");
@@ -62,7 +63,7 @@ int main(int count, char** words) try {
   const std::clock_t cpu_before = std::clock();
   double calls = 0;
   while (std::chrono::steady_clock::now() < end) {
-    for (int pipelined = 0; pipelined < 32; ++pipelined, ++calls)
+    for (int pipelined = 0; pipelined < together; ++pipelined, ++calls)
       call(keys[random() % keys.size()]);
     client.run();
   }

@@ -86,7 +86,9 @@ export async function inputs() {
   await raceHashMap(servers, "one hot key", hashMap("hot", "player:0000001"));
   await raceHashMap(servers, "2-byte values", hashMap("tiny"), { value: "42" });
   const large = { value: largeValue(), items: Math.ceil(BRIEF.items / 50), pipeline: 4 };
-  await raceHashMap(servers, "32 KB values", hashMap("large"), large);
+  await raceHashMap(servers, "32 KB of small objects", hashMap("large"), large);
+  const text = { ...large, value: JSON.stringify("".padEnd(32_766, "eJzLSM3JyVcozy/KSQEAGgQEXQ")) };
+  await raceHashMap(servers, "32 KB strings", hashMap("large"), text);
 
   const input = "128-character keys with one prefix";
   const key = `${"season/2/region/eu/".repeat(7).slice(0, 121)}<item>`;

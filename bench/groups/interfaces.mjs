@@ -31,20 +31,22 @@ export async function tls() {
 
 /** @param {Server} server */
 async function sdk(server) {
-  for (const { work, name, most } of [
-    { work: "get", name: "hash map get, pipelined", most: 1 },
-    { work: "set", name: "hash map set, pipelined", most: 1 },
-    { work: "update", name: "hash map update, pipelined" },
-    { work: "range", name: "range of 100, pipelined" },
-    { work: "blocking", name: "hash map get, blocking" },
+  for (const { work, name, together, most } of [
+    { work: "get", name: "hash map get, 256 together", together: 256, most: 1 },
+    { work: "set", name: "hash map set, 256 together", together: 256, most: 1 },
+    { work: "get", name: "hash map get, 32 together", together: 32, most: 1 },
+    { work: "set", name: "hash map set, 32 together", together: 32, most: 1 },
+    { work: "update", name: "hash map update, 256 together", together: 256 },
+    { work: "range", name: "range of 100, 32 together", together: 32 },
+    { work: "blocking", name: "hash map get, blocking", together: 1 },
   ]) {
     if (!wanted(`C++ SDK: ${name}`)) continue;
-    const words = [work, server.port, BRIEF.items, BRIEF.seconds, VALUE].map(String);
+    const words = [work, server.port, BRIEF.items, BRIEF.seconds, VALUE, together].map(String);
     const env = { MAYFLY_KEY: server.key };
     const series = await seriesOf([server], () =>
       Number(execFileSync(program("bench-sdk"), words, { env })),
     );
-    addRow(`C++ SDK: ${name}`, "µs client CPU", series, "figure", most ? { most } : undefined);
+    addRow(`C++ SDK: ${name}`, "µs", series, "figure", most ? { most } : undefined);
   }
 }
 

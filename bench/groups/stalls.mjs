@@ -11,6 +11,7 @@ import { rewriteLog } from "./structures.mjs";
  * @typedef {import("../lib/servers.mjs").Server} Server
  * @typedef {import("../lib/load.mjs").Recipe} Recipe
  * @typedef {import("../lib/load.mjs").Job} Job
+ * @typedef {{longest: number, busiest: number}} Stall in µs
  */
 
 const TARGET = { most: 10 };
@@ -25,6 +26,16 @@ const probe = (server, recipes, job) =>
     settle: false,
     ...job,
   });
+
+/** @param {string} name @param {Record<string, Stall[]>} rounds by server @param {typeof TARGET} [target] */
+function addStall(name, rounds, target) {
+  const series = Object.entries(rounds).map(([label, stalls]) => ({
+    label,
+    rounds: stalls.map(({ longest }) => longest / 1000),
+  }));
+  const busy = rounds.Mayfly.map(({ busiest }) => busiest / 1000);
+  addRow(name, "ms", [...series, { label: "Mayfly in CPU time", rounds: busy }], "figure", target);
+}
 
 const STRUCTURES = {
   "hash map": {
@@ -45,7 +56,7 @@ const STRUCTURES = {
   },
 };
 
-/** @param {Server} server @param {typeof STRUCTURES["hash map"]} structure @returns {Promise<number[]>} ms */
+/** @param {Server} server @param {typeof STRUCTURES["hash map"]} structure */
 async function addExpireAndClear(server, { set, setUntil, size, clear }) {
   const { items } = options;
   const adding = await probe(server, [set], { count: items });
@@ -56,7 +67,7 @@ async function addExpireAndClear(server, { set, setUntil, size, clear }) {
   const expiring = await probe(server, [size], { seconds, pipeline: 1 });
 
   const clearing = await probe(server, [clear], { seconds: 0.5, pipeline: 1 });
-  return [adding, expiring, clearing].map(({ longest }) => longest / 1000);
+  return [adding, expiring, clearing];
 }
 
 export async function stalls() {
@@ -71,7 +82,7 @@ export async function stalls() {
       ...Array.from({ length: options.rounds }, () => () => startMayfly()),
       ...(kind === "hash map" && !options.solo ? peers : []),
     ];
-    /** @type {Record<string, number[][]>} */
+    /** @type {Record<string, Stall[][]>} */
     const rounds = {};
     for (const start of starters) {
       const server = await start();
@@ -80,11 +91,11 @@ export async function stalls() {
       await stopAll();
     }
     names.forEach((name, index) => {
-      const series = Object.entries(rounds).map(([label, all]) => ({
-        label,
-        rounds: all.map((figures) => figures[index]),
-      }));
-      addRow(name, "ms", series, "figure", TARGET);
+      const picked = Object.entries(rounds).map(([kind, all]) => [
+        kind,
+        all.map((three) => three[index]),
+      ]);
+      addStall(name, Object.fromEntries(picked), TARGET);
     });
   }
 }
@@ -101,14 +112,15 @@ async function stallOfSnapshot(server) {
       isOver = true;
     }, 100);
   }
-  let longest = 0;
+  const stall = { longest: 0, busiest: 0 };
   for (let probes = 0; !isOver; probes++) {
     if (probes === 200) throw new Error(`${server.kind} took no snapshot`);
     const outcome = await probe(server, [hashMap().set], { order: "uniform", seconds: 0.3 });
-    longest = Math.max(longest, outcome.longest / 1000);
+    stall.longest = Math.max(stall.longest, outcome.longest);
+    stall.busiest = Math.max(stall.busiest, outcome.busiest);
     if (server.kind === "Mayfly") isOver = snapshots().some((name) => !before.includes(name));
   }
-  return longest;
+  return stall;
 }
 
 export async function snapshot() {
@@ -119,15 +131,16 @@ export async function snapshot() {
     if (!wanted(name)) continue;
     const servers = await startAll({ logIn });
     await fill(servers, hashMap().set);
-    const series = [];
+    /** @type {Record<string, Stall[]>} */
+    const byServer = {};
     for (const server of servers) {
       const rounds = [];
       const count = server.kind === "Mayfly" ? options.rounds : 1;
       while (rounds.length < count) rounds.push(await stallOfSnapshot(server));
-      series.push({ label: server.kind, rounds });
+      byServer[server.kind] = rounds;
       await server.stop("SIGKILL");
     }
-    addRow(name, "ms", series, "figure", target);
+    addStall(name, byServer, target);
     await stopAll();
   }
 }

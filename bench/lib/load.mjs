@@ -33,6 +33,7 @@ import { options, program } from "./options.mjs";
  * @property {number} p99
  * @property {number} p999
  * @property {number} longest
+ * @property {number} busiest with one connection: the most server CPU within one round trip
  */
 
 export const VALUE = '{"name":"Wanderer","level":42,"guild":"Night Owls","coins":1234567}';

@@ -38,14 +38,17 @@ double time_of_ended_children(pid_t pid) {
 
 }  // namespace
 
+double own_cpu_time(pid_t pid) {
+  clockid_t clock{};
+  timespec used{};
+  if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0) return 0;
+  return static_cast<double>(used.tv_sec) * 1e6 + static_cast<double>(used.tv_nsec) / 1e3;
+}
+
 double cpu_time(std::span<const pid_t> pids) {
   double total = 0;
   for (const pid_t pid : pids) {
-    clockid_t clock{};
-    timespec used{};
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0) continue;
-    total += static_cast<double>(used.tv_sec) * 1e6 + static_cast<double>(used.tv_nsec) / 1e3;
-    total += time_of_ended_children(pid) + cpu_time(children_of(pid));
+    total += own_cpu_time(pid) + time_of_ended_children(pid) + cpu_time(children_of(pid));
   }
   return total;
 }

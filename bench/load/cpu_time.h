@@ -6,6 +6,10 @@
 
 namespace mayfly::bench {
 
+// Microseconds of CPU that a process's threads have used. Cheap, but up to a scheduler's tick
+// behind while they run.
+double own_cpu_time(pid_t pid);
+
 // Microseconds of CPU that these processes have used, with all their threads and children. Exact
 // while they are idle, except that the kernel rounds the time of ended children to 10 ms.
 double cpu_time(std::span<const pid_t> pids);

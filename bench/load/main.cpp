@@ -41,6 +41,7 @@ class Run {
   void measure() {
     const auto cpu = job_.settle ? settled_cpu_time : cpu_time;
     const double cpu_before = cpu(job_.pids);
+    server_cpu_ = own_cpu_time(job_.pids[0]);
     start_ = now();
     while (start_flights() || idle_.size() < connections_.size()) take_replies();
     const Micros elapsed = now() - start_;
@@ -50,7 +51,7 @@ class Run {
     std::cout << "{\"operations\":" << started_ << ",\"elapsed\":" << elapsed.count()
               << ",\"cpu\":" << cpu_used << ",\"p50\":" << percentile(0.5)
               << ",\"p99\":" << percentile(0.99) << ",\"p999\":" << percentile(0.999)
-              << ",\"longest\":" << percentile(1) << "}\n";
+              << ",\"longest\":" << percentile(1) << ",\"busiest\":" << busiest_ << "}\n";
   }
 
  private:
@@ -82,9 +83,16 @@ class Run {
       auto* connection = static_cast<Connection*>(events[static_cast<std::size_t>(index)].data.ptr);
       if (!connection->advance()) continue;
       latencies_.push_back(Micros(now() - connection->intended_start()).count());
+      if (job_.connections == 1) note_server_cpu(latencies_.back());
       idle_.push_back(connection);
       start_flights();
     }
+  }
+
+  // The most CPU that the server spent within one flight: a stall without the machine's own noise.
+  void note_server_cpu(double latency) {
+    const double before = std::exchange(server_cpu_, own_cpu_time(job_.pids[0]));
+    busiest_ = std::max(busiest_, std::min(latency, server_cpu_ - before));
   }
 
   double percentile(double share) const {
@@ -99,6 +107,8 @@ class Run {
   Time start_;
   std::uint64_t started_ = 0;
   std::deque<double> latencies_;
+  double server_cpu_ = 0;
+  double busiest_ = 0;
 };
 
 }  // namespace

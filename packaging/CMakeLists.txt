@@ -19,7 +19,9 @@ install(FILES mayfly.bash RENAME mayfly
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES mayfly.service DESTINATION lib/systemd/system)
 install(FILES mayfly.toml DESTINATION ${data})
-install(DIRECTORY monitoring valkey DESTINATION ${data} OPTIONAL)
+install(DIRECTORY monitoring valkey DESTINATION ${data} OPTIONAL
+        PATTERN mayfly-reshard EXCLUDE)
+install(PROGRAMS valkey/mayfly-reshard TYPE BIN)
 install(FILES ../README.md ../CHANGELOG.md DESTINATION ${docs})
 install(FILES ../LICENSE RENAME copyright DESTINATION ${docs})
 install(DIRECTORY ../docs ../examples DESTINATION ${docs} USE_SOURCE_PERMISSIONS)

@@ -8,8 +8,6 @@
 namespace mayfly::engine {
 namespace {
 
-constexpr std::uint64_t kStructureListing = 3;
-
 // A page of structures ends early rather than pass over more than this many without items.
 constexpr std::size_t kMostPassedOver = 2000;
 
@@ -63,14 +61,11 @@ void Call::list() {
   if (op_.piece.kind == Kind::HashMap) result_.units = static_cast<std::uint32_t>(page.size() + 1);
 }
 
-// A place is the name and then the kind of the structure to go on from.
 void Call::list_structures() {
   const auto place = place_of_cursor(kStructureListing);
   if (!place) return;
   ScopeState::NameOf::type from{op_.key, Kind::HashMap};
-  if (!place->empty()) {
-    from = std::max(from, {place->substr(0, place->size() - 1), static_cast<Kind>(place->back())});
-  }
+  if (!place->empty()) from = std::max(from, structure_at(*place));
 
   std::vector<StructureView>& page = space_.structures;
   page.clear();
@@ -86,7 +81,7 @@ void Call::list_structures() {
     }
     const bool wanted = view.items > 0 || (op_.all && next->shards > 1);
     if (wanted ? page.size() == std::max(op_.count, 1U) : ++passed_over > kMostPassedOver) {
-      space_.text = seal_cursor(std::string(view.name) + char(view.kind), kStructureListing);
+      space_.text = seal_structure_cursor({view.name, view.kind});
       result_.text = space_.text;
       break;
     }

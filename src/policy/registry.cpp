@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "policy/peers.h"
+
 namespace mayfly::policy {
 namespace {
 
+constexpr Millis kLookInterval = 50;
 constexpr Millis kReloadInterval = 500;
 
 }  // namespace
@@ -32,11 +35,25 @@ Millis Registry::tick(router::Router& router) {
   const Millis now = clock_.now();
   if (now >= next_key_expiry_) change_keys([] {});
   if (!options_.shared) return next_key_expiry_;
-  if (now >= next_reload_) {
-    next_reload_ = now + kReloadInterval;
-    if (reloading_.done()) reloading_ = reload(router, false);
+  if (now >= next_look_) {
+    next_look_ = now + kLookInterval;
+    if (keeping_up_.done()) keeping_up_ = keep_up(router);
   }
-  return std::min<Millis>(next_key_expiry_, next_reload_);
+  return std::min<Millis>(next_key_expiry_, next_look_);
+}
+
+Task<> Registry::keep_up(router::Router& router) {
+  const auto revision = co_await peers::revision(router);
+  if (!revision || (*revision == revision_ && clock_.now() < next_reload_)) co_return;
+  next_reload_ = clock_.now() + kReloadInterval;
+  const Expected<> reloaded = co_await reload(router, *revision != revision_);
+  if (!reloaded) co_return;
+  revision_ = *revision;
+  peers::acknowledge(router, process_, revision_);
+}
+
+Task<> Registry::tell_peers(router::Router& router) const {
+  return options_.shared ? peers::announce_change(router) : Task<>();
 }
 
 }  // namespace mayfly::policy

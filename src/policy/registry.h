@@ -20,7 +20,8 @@ struct RegistryOptions {
   std::string admin_secret;
   Preset default_preset = Preset::Open;
   std::int64_t max_memory = engine::kUnlimited;
-  // Other processes change the store too, so it is read again twice a second.
+  // Other processes change the store too, so it is read again when they say so, and twice a second.
+  // A change here is reported done once they all have it.
   bool shared = false;
   std::function<void(const std::string& secret)> on_admin_replaced;
 };
@@ -76,6 +77,8 @@ class Registry {
  private:
   using Keys = std::map<std::string, std::shared_ptr<const Key>>;  // by digest
 
+  Task<> keep_up(router::Router& router);
+  Task<> tell_peers(router::Router& router) const;
   Task<Expected<>> reload(router::Router& router, bool with_peaks);
   Task<Expected<>> load_keys(router::Router& router);
   Task<Expected<>> load_universes(router::Router& router);
@@ -97,8 +100,11 @@ class Registry {
   std::vector<std::function<void()>> listeners_;
   std::atomic<std::uint64_t> version_ = 1;
   std::atomic<Millis> next_key_expiry_ = kNever;
-  Task<Expected<>> reloading_;  // these two belong to the loop that ticks
+  Task<> keeping_up_;  // these four belong to the loop that ticks
+  Millis next_look_ = 0;
   Millis next_reload_ = 0;
+  std::uint64_t revision_ = 0;
+  const std::string process_ = digest_of(make_secret());
 
   mutable std::mutex mutex_;
   // Counts changes made here, so that a reload that began before one does not undo it.

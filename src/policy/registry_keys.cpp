@@ -141,6 +141,7 @@ Task<Expected<std::string>> Registry::create_key(router::Router& router, Key key
     ++edits_;
     keys_[key.digest] = std::make_shared<const Key>(key);
   });
+  co_await tell_peers(router);
   co_return std::move(secret);
 }
 
@@ -160,6 +161,7 @@ Task<Expected<>> Registry::revoke_key(router::Router& router, std::string name) 
     if (found != keys_.end()) digest = keys_.extract(found).key();
   });
   if (!digest.empty()) SystemMap(router, kKeyUse).remove(digest);
+  co_await tell_peers(router);
   co_return Expected<>();
 }
 
@@ -186,6 +188,7 @@ Task<Expected<>> Registry::replace_admin_key(router::Router& router, std::string
     set_admin(record.digest);
   });
   if (options_.on_admin_replaced) options_.on_admin_replaced(secret);
+  co_await tell_peers(router);
   co_return saved;
 }
 

@@ -154,9 +154,12 @@ Task<Expected<>> Registry::set_universe(router::Router& router, Universe univers
   outcome = co_await SystemMap(router, kUniverses)
                 .set(std::to_string(universe.id), encode(universe), SystemMap::kForever);
   if (!outcome) co_return outcome;
-  const std::lock_guard lock(mutex_);
-  ++edits_;
-  adopt(universe);
+  {
+    const std::lock_guard lock(mutex_);
+    ++edits_;
+    adopt(universe);
+  }
+  co_await tell_peers(router);
   co_return outcome;
 }
 

@@ -51,9 +51,19 @@ Task<OwnedResult> merge(Parts& parts, const Command& command) {
 }  // namespace
 
 Millis Router::tick() {
+  while (!sleepers_.empty() && sleepers_.begin()->first <= clock_.now()) {
+    sleepers_.extract(sleepers_.begin()).mapped()->fire();
+  }
   Millis due = backend_.maintain();
   while (waits_.tick()) due = backend_.maintain();
+  if (!sleepers_.empty()) due = std::min(due, sleepers_.begin()->first);
   return std::min(due, waits_.next_due());
+}
+
+Task<> Router::sleep(Millis delay) {
+  Signal due;
+  sleepers_.emplace(clock_.now() + delay, &due);
+  co_await due;
 }
 
 Task<OwnedResult> Router::call(Command command) {

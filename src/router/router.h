@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "base/task.h"
 #include "command/command.h"
@@ -35,6 +36,9 @@ class Router {
   // 1 for a sorted map or queue that is not sharded.
   Task<Expected<unsigned>> shards_of(engine::PieceId structure);
 
+  // Resumes from tick(), after `delay`.
+  Task<> sleep(Millis delay);
+
   const Clock& clock() const { return clock_; }
 
  private:
@@ -49,6 +53,7 @@ class Router {
   const Clock& clock_;
   Placement placement_;
   Waits waits_;
+  std::multimap<Millis, Signal*> sleepers_;
 };
 
 }  // namespace mayfly::router

@@ -1,2 +1,2 @@
-mayfly_library(server mayfly_api mayfly_store)
+mayfly_library(server mayfly_api mayfly_store mayfly_cluster)
 target_link_libraries(mayfly_server PRIVATE tomlplusplus::tomlplusplus)

@@ -89,6 +89,10 @@ Problem valkey(std::string_view given, Settings& settings) {
   return settings.valkey.empty() ? kExpected : "";
 }
 
+Problem replicas(std::string_view given, Settings& settings) {
+  return number_between(given, 0, 16, settings.valkey_replicas) ? "" : "a number from 0 to 16";
+}
+
 using Form = Setting::Form;
 
 constexpr Setting kTable[] = {
@@ -113,6 +117,19 @@ constexpr Setting kTable[] = {
      yes_or_no<&Settings::behind_proxy>, Form::Switch},
     {"valkey", "HOST:PORT,...", "Be a gateway to these Valkey nodes, and store nothing here",
      valkey},
+    {"valkey-user", "NAME", "The user to sign in to Valkey as (default)",
+     text<&Settings::valkey_user>},
+    {"valkey-password", "PASSWORD", "That user's password", text<&Settings::valkey_password>,
+     Form::Secret},
+    {"valkey-tls", "", "Reach Valkey over TLS", yes_or_no<&Settings::valkey_tls>, Form::Switch},
+    {"valkey-ca", "FILE", "Who signs Valkey's certificates, as PEM (the system's authorities)",
+     text<&Settings::valkey_ca>},
+    {"valkey-cert", "FILE", "A certificate to show Valkey, as PEM", text<&Settings::valkey_cert>},
+    {"valkey-key", "FILE", "Its private key, as PEM", text<&Settings::valkey_key>},
+    {"valkey-timeout", "DURATION", "Time a command may wait for its shard (5s)",
+     duration<&Settings::valkey_timeout, 1>},
+    {"valkey-replicas", "N", "Replicas that must have a write before it is acknowledged (1)",
+     replicas},
     {"max-connections", "N", "Open connections on both ports together (65536)", connections},
     {"max-buffers", "SIZE", "Their buffers together (an eighth of the memory, at most 1GB)",
      size<&Settings::max_buffers>},

@@ -104,6 +104,12 @@ Expected<> complete(Settings& settings) {
   if (settings.tls_cert.empty() != settings.tls_key.empty()) {
     return invalid("--tls-cert and --tls-key go together");
   }
+  if (settings.valkey_cert.empty() != settings.valkey_key.empty()) {
+    return invalid("--valkey-cert and --valkey-key go together");
+  }
+  if (!settings.valkey_user.empty() && settings.valkey_password.empty()) {
+    return invalid("--valkey-user needs MAYFLY_VALKEY_PASSWORD");
+  }
   const Expected<std::string> host = net::resolve(settings.bind);
   if (!host) return invalid("--bind: " + host.error().message);
   settings.bind = *host;
@@ -120,13 +126,13 @@ Expected<> complete(Settings& settings) {
   }
 
   const std::int64_t memory = usable_memory();
-  if (settings.max_memory == 0) settings.max_memory = memory / 4 * 3;
+  if (settings.max_memory == 0 && settings.valkey.empty()) settings.max_memory = memory / 4 * 3;
   if (settings.max_buffers == 0) settings.max_buffers = std::min(memory / 8, kMostDefaultBuffers);
   if (settings.threads == 0) settings.threads = std::min(usable_cores(), kMostDefaultThreads);
 
   // Connections must never take the descriptors that the log needs.
   const std::size_t reserved =
-      64 + net::Listener::kMaxRefusals + settings.threads * (settings.valkey.empty() ? 4 : 64);
+      64 + net::Listener::kMaxRefusals + settings.threads * (settings.valkey.empty() ? 4 : 128);
   const std::size_t files = raise_file_limit();
   if (files <= reserved) {
     return invalid(

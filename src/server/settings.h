@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/status.h"
+#include "cluster/gateway/options.h"
 #include "net/address.h"
 #include "net/limits.h"
 #include "policy/universe.h"
@@ -30,7 +31,16 @@ struct Settings {
   store::Fsync fsync = store::Fsync::Second;
   std::int64_t snapshot_after = static_cast<std::int64_t>(store::StoreOptions().snapshot_after);
   std::int64_t max_memory = 0;
+
   std::vector<net::Address> valkey;
+  std::string valkey_user;
+  std::string valkey_password;
+  bool valkey_tls = false;
+  std::string valkey_ca;
+  std::string valkey_cert;
+  std::string valkey_key;
+  Millis valkey_timeout = cluster::Options().timeout;
+  unsigned valkey_replicas = cluster::Options().replicas;
 
   std::string admin_key;  // empty: from the data directory
   policy::Preset limits = policy::Preset::Open;

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <vector>
 
+#include "cluster/gateway/health.h"
 #include "engine/engine.h"
 #include "net/loop.h"
 #include "router/backend.h"
@@ -23,15 +25,17 @@ struct Parts {
 // Where a server keeps its data: in the process, or in Valkey.
 class Storage {
  public:
-  static Expected<std::unique_ptr<Storage>> open(const Settings& settings, const Parts& parts,
+  // A gateway's `max_memory`, if it was left open, becomes that of its primaries together.
+  static Expected<std::unique_ptr<Storage>> open(Settings& settings, const Parts& parts,
                                                  router::QueueListener on_queue_changed);
   virtual ~Storage() = default;
 
   virtual const Clock& clock() const = 0;
   // Once for each loop, before it runs. The backend is let go before the loop is destroyed.
   virtual std::shared_ptr<router::Backend> backend_for(net::Loop& loop) = 0;
-  // Any thread may ask.
+  // Any thread may ask these.
   virtual std::int64_t memory_used() = 0;
+  virtual std::vector<cluster::NodeHealth> nodes() const { return {}; }
 };
 
 }  // namespace mayfly::server

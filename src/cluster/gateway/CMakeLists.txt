@@ -1,0 +1,1 @@
+mayfly_library(cluster mayfly_cluster_wire mayfly_router mayfly_net mayfly_resp)

@@ -1,0 +1,61 @@
+#include "cluster/gateway/batch.h"
+
+#include <algorithm>
+
+#include "engine/verbs.h"
+
+namespace mayfly::cluster {
+
+void Call::answer(std::uint32_t index, std::string_view encoded) {
+  if (index != next_) {
+    if (early_.empty()) {
+      constexpr std::size_t kUsualResult = 128;
+      early_.resize(operations_.size());
+      early_bytes_.prepare(operations_.size() * kUsualResult);
+    }
+    early_[index] = {early_bytes_.size(), encoded.size()};
+    early_bytes_.append(encoded);
+    return;
+  }
+  deliver(encoded);
+  while (next_ < early_.size() && early_[next_].size != std::string_view::npos) {
+    deliver(early_bytes_.view().substr(early_[next_].start, early_[next_].size));
+  }
+  if (next_ == operations_.size()) desk_.complete.push_back(this);
+}
+
+void Call::deliver(std::string_view encoded) {
+  ++next_;
+  sink_.accept(decode_result(encoded, desk_.decoder));
+}
+
+void Call::fail(std::uint32_t index, std::string_view why, bool may_have_run) {
+  std::string message(why);
+  message += may_have_run && traits_of(operations_[index]->verb).writes
+                 ? "; the write may have happened"
+                 : "; nothing was written";
+  Buffer encoded;
+  append_result({.status = Status::InternalError, .text = message}, encoded);
+  answer(index, ReplyReader(encoded.view()).next_result());
+}
+
+void Batch::add(Call& call, std::uint32_t index, const engine::Operation& op) {
+  request.add(op);
+  entries.push_back({&call, index});
+  most_items += std::max(1U, op.count + op.before);
+  writes |= traits_of(op.verb).writes;
+  has_quota |=
+      op.limits->scope_bytes != engine::kUnlimited || op.limits->scope_units != engine::kUnlimited;
+}
+
+std::optional<Usage> Batch::answer(std::string_view reply) const {
+  ReplyReader reader(reply);
+  for (const Entry& entry : entries) entry.call->answer(entry.index, reader.next_result());
+  return reader.usage();
+}
+
+void Batch::fail(std::string_view why, bool may_have_run) const {
+  for (const Entry& entry : entries) entry.call->fail(entry.index, why, may_have_run);
+}
+
+}  // namespace mayfly::cluster

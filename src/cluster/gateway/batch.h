@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/task.h"
+#include "cluster/wire/reply.h"
+#include "cluster/wire/request.h"
+#include "net/address.h"
+
+namespace mayfly::cluster {
+
+using Operations = std::span<const engine::Operation* const>;
+
+// One caller's operations on their way. Results come in any order, and reach the sink in order.
+class Call {
+ public:
+  // What the calls of one loop share.
+  struct Desk {
+    engine::ResultDecoder decoder;
+    std::vector<Call*> complete;  // to be resumed once nothing else is under way
+  };
+
+  Call(Desk& desk, Operations operations, engine::Sink& sink)
+      : desk_(desk), operations_(operations), sink_(sink) {}
+
+  void answer(std::uint32_t index, std::string_view encoded);
+  // InternalError. The message says whether a write may have happened.
+  void fail(std::uint32_t index, std::string_view why, bool may_have_run);
+
+  Signal resumed;
+
+ private:
+  struct Early {
+    std::size_t start = 0;
+    std::size_t size = std::string_view::npos;
+  };
+
+  void deliver(std::string_view encoded);
+
+  Desk& desk_;
+  Operations operations_;
+  engine::Sink& sink_;
+  std::uint32_t next_ = 0;
+  std::vector<Early> early_;
+  Buffer early_bytes_;
+};
+
+// One Valkey command: what the callers of one turn want of one piece.
+struct Batch {
+  struct Entry {
+    Call* call;
+    std::uint32_t index;
+  };
+
+  void add(Call& call, std::uint32_t index, const engine::Operation& op);
+  // Either ends it. Gives the node's usage of the scope, if the reply has that.
+  std::optional<Usage> answer(std::string_view reply) const;
+  void fail(std::string_view why, bool may_have_run) const;
+
+  std::string key;
+  std::uint16_t slot = 0;
+  engine::ScopeId scope;
+  // For the shard that has this node, whatever the key's slot.
+  std::optional<net::Address> node;
+  bool behind_writes = false;  // travels with writes, and so may have to wait for their replicas
+  Millis deadline = 0;         // in the loop's time
+
+  RequestWriter request;
+  std::vector<Entry> entries;
+  std::size_t most_items = 0;  // that its reply can hold
+  bool writes = false;
+  bool has_quota = false;
+
+  unsigned redirects = 0;
+  bool asking = false;
+  std::string trouble;  // why the last try came to nothing
+};
+using BatchPtr = std::unique_ptr<Batch>;
+
+}  // namespace mayfly::cluster

@@ -1,0 +1,167 @@
+#include "cluster/gateway/dispatcher.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace mayfly::cluster {
+namespace {
+
+constexpr std::size_t kMostParkedBytes = std::size_t{64} << 20;
+constexpr Millis kRetryInterval = 10;
+constexpr Millis kTendInterval = 100;
+constexpr Millis kMovedLife = kSecond;
+// More than these at once mean that two nodes point at each other, which takes time to settle.
+constexpr unsigned kMostRedirects = 3;
+
+}  // namespace
+
+Dispatcher::Primary::Primary(Dispatcher& owner, const net::Address& address)
+    : writes(owner.dialler_, address, owner.ledger_,
+             std::bind_front(&Dispatcher::take_back, &owner)),
+      reads(owner.dialler_, address, owner.ledger_,
+            std::bind_front(&Dispatcher::take_back, &owner)) {}
+
+Dispatcher::Dispatcher(const Monitor& monitor, net::Loop& loop, Ledger& ledger)
+    : monitor_(monitor), dialler_(monitor.dialler_for(loop)), ledger_(ledger) {
+  follow_topology();
+}
+
+void Dispatcher::follow_topology() {
+  version_ = monitor_.version();
+  topology_ = monitor_.topology();
+  moved_.clear();
+  by_shard_.clear();
+  for (Primary& primary : primaries_) primary.current = false;
+  for (const Topology::Shard& shard : topology_->shards) {
+    const auto found = std::ranges::find_if(
+        primaries_, [&](Primary& known) { return known.writes.link().address() == shard.primary; });
+    Primary& primary =
+        found != primaries_.end() ? *found : primaries_.emplace_back(*this, shard.primary);
+    const unsigned replicas = std::min(shard.replicas, dialler_.options.replicas);
+    primary.current = !shard.failed;
+    primary.replicated = replicas > 0;
+    primary.writes.await_replicas(replicas);
+    primary.reads.await_replicas(replicas);
+    by_shard_.push_back(&primary);
+  }
+  for (Primary& primary : primaries_) {
+    if (primary.current) continue;
+    primary.writes.await_replicas(std::nullopt);
+    primary.reads.await_replicas(std::nullopt);
+    // A read that is stuck there can go to the successor at once.
+    if (!primary.reads.idle()) primary.reads.link().drop("it is no longer a primary");
+  }
+}
+
+Dispatcher::Primary* Dispatcher::primary_at(std::string_view address) {
+  // Valkey puts no brackets around an IPv6 address.
+  const auto found = std::ranges::find_if(topology_->shards, [&](const Topology::Shard& shard) {
+    return address == fmt::format("{}:{}", shard.primary.host, shard.primary.port);
+  });
+  if (found == topology_->shards.end()) return nullptr;
+  return by_shard_[static_cast<std::size_t>(found - topology_->shards.begin())];
+}
+
+Dispatcher::Primary* Dispatcher::primary_for(const Batch& batch) {
+  if (const auto found = moved_.find(batch.slot); found != moved_.end() && !batch.node) {
+    return found->second;
+  }
+  const std::uint16_t shard =
+      batch.node ? topology_->shard_with(*batch.node) : topology_->shard_of(batch.slot);
+  return shard == Topology::kNoShard ? nullptr : by_shard_[shard];
+}
+
+void Dispatcher::dispatch(BatchPtr batch) {
+  batch->redirects = 0;
+  batch->asking = false;
+  Primary* const primary = primary_for(*batch);
+  send(std::move(batch), primary);
+}
+
+void Dispatcher::send(BatchPtr batch, Primary* primary) {
+  const Millis timeout = dialler_.options.timeout;
+  const bool late = dialler_.loop.now() >= batch->deadline;
+  if (primary == nullptr) {
+    if (late) return batch->fail("no Valkey node serves this data", false);
+    return park(std::move(batch));
+  }
+  Lane& lane = batch->behind_writes || !primary->replicated ? primary->writes : primary->reads;
+  const Link& link = lane.link();
+  const bool up = link.ready() && primary->current;
+  // Once a shard has been down for a whole time-out, nothing is gained by holding callers up.
+  const bool given_up =
+      link.down_for() > timeout || (lane.refusing_for() > timeout && !batch->trouble.empty());
+  if (late || given_up) {
+    std::string_view why = link.ready() ? batch->trouble : link.problem();
+    if (why.empty()) why = primary->current ? "no answer in time" : "it is marked failed";
+    return batch->fail(fmt::format("Valkey at {}: {}", link.address().text(), why), false);
+  }
+  up ? lane.submit(std::move(batch)) : park(std::move(batch));
+}
+
+// A redirect is followed only to a known primary, since only then is the number of its replicas
+// known. The topology soon catches up with any other.
+void Dispatcher::take_back(BatchPtr batch) {
+  const std::string_view trouble = batch->trouble;
+  const bool moved = trouble.starts_with("MOVED ");
+  Primary* const target = moved || trouble.starts_with("ASK ")
+                              ? primary_at(trouble.substr(trouble.rfind(' ') + 1))
+                              : nullptr;
+  if (target == nullptr || ++batch->redirects > kMostRedirects) return park(std::move(batch));
+  if (moved) {
+    if (moved_.empty()) moved_until_ = dialler_.loop.now() + kMovedLife;
+    moved_[batch->slot] = target;
+  }
+  batch->asking = !moved;
+  send(std::move(batch), target);
+}
+
+void Dispatcher::park(BatchPtr batch) {
+  if (parked_bytes_ > kMostParkedBytes) {
+    return batch->fail("too much is waiting for a Valkey node to come back", false);
+  }
+  parked_bytes_ += batch->request.size();
+  parked_.push_back(std::move(batch));
+}
+
+void Dispatcher::flush() {
+  for (Primary* primary : by_shard_) {
+    primary->writes.flush();
+    primary->reads.flush();
+  }
+}
+
+Millis Dispatcher::tend() {
+  if (version_ != monitor_.version()) follow_topology();
+  if (dialler_.loop.now() >= moved_until_) moved_.clear();
+  for (Primary& primary : primaries_) {
+    primary.writes.tend();
+    primary.reads.tend();
+  }
+  primaries_.remove_if([&](const Primary& primary) {
+    return !primary.current && primary.writes.idle() && primary.reads.idle() &&
+           std::ranges::count(by_shard_, &primary) == 0;
+  });
+  const bool troubled = !parked_.empty();
+  parked_bytes_ = 0;
+  for (BatchPtr& batch : std::exchange(parked_, {})) dispatch(std::move(batch));
+  return troubled ? kRetryInterval : kTendInterval;
+}
+
+bool Dispatcher::is_up(const net::Address& primary) {
+  const std::uint16_t shard = topology_->shard_with(primary);
+  if (shard == Topology::kNoShard) return false;
+  Primary& found = *by_shard_[shard];
+  return found.current && found.writes.link().ready() && found.reads.link().ready();
+}
+
+const net::Address& Dispatcher::any_primary() {
+  for (std::size_t left = by_shard_.size();; --left) {
+    const net::Address& address = topology_->shards[++rotation_ % by_shard_.size()].primary;
+    if (left == 1 || is_up(address)) return address;
+  }
+}
+
+}  // namespace mayfly::cluster

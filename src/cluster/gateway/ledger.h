@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "cluster/gateway/topology.h"
+#include "cluster/wire/request.h"
+
+namespace mayfly::cluster {
+
+// What each primary last said that it holds and has served of the scopes with a quota. Every reply
+// for such a scope brings its figures up to date, and those of quiet primaries are asked for.
+class Ledger {
+ public:
+  // The sum over the other primaries. Marks the scope as being in use.
+  Usage elsewhere(engine::ScopeId scope, const net::Address& primary, Millis now);
+  void note(engine::ScopeId scope, const net::Address& primary, Usage usage, Millis now);
+
+  // The figures to ask for now. Forgets scopes that are out of use, and former primaries.
+  std::vector<std::pair<engine::ScopeId, net::Address>> due(const Topology& topology, Millis now);
+
+ private:
+  struct Figure {
+    net::Address primary;
+    Usage usage;
+    Millis due = 0;
+  };
+  struct Account {
+    std::vector<Figure> figures;
+    Millis last_used = 0;
+  };
+
+  static Figure& figure_of(Account& account, const net::Address& primary);
+
+  std::map<engine::ScopeId, Account> accounts_;
+};
+
+}  // namespace mayfly::cluster

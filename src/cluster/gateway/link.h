@@ -1,0 +1,71 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "cluster/gateway/options.h"
+#include "net/loop.h"
+
+namespace mayfly::cluster {
+
+// What the links of one event loop have in common.
+struct Dialler {
+  net::Loop& loop;
+  const Options& options;
+  const net::TlsContext* tls = nullptr;
+};
+
+// An authenticated, pipelined connection to one Valkey node, which tend() keeps open.
+class Link {
+ public:
+  using Words = std::initializer_list<std::string_view>;
+  // Gets one whole RESP reply, or nothing if the connection was lost first. It may use the link,
+  // but not destroy it.
+  using Handler = std::function<void(std::string_view reply)>;
+
+  // `on_message` gets whatever comes that answers no request(), and nothing on each loss.
+  Link(Dialler dialler, net::Address address, Handler on_message = {});
+  Link(const Link&) = delete;
+  // Calls no handler.
+  ~Link();
+
+  // Both need ready(). Silence past `deadline`, in the loop's time, drops the connection.
+  void request(Words words, Millis deadline, Handler handler);
+  void send(Words words);
+
+  // Several times a second: enforces deadlines, and connects again.
+  void tend();
+  void drop(std::string_view reason);
+
+  bool ready() const { return ready_; }
+  Millis down_for() const { return ready_ ? 0 : dialler_.loop.now() - down_since_; }
+  // Why it is not ready. Empty until the first attempt has failed.
+  const std::string& problem() const { return problem_; }
+  const net::Address& address() const { return address_; }
+
+ private:
+  class Reader;
+  struct Pending {
+    Handler handler;
+    Millis deadline = 0;
+  };
+
+  void connect();
+  void take(std::string_view reply);
+  void hang_up(std::string_view reason);
+
+  Dialler dialler_;
+  net::Address address_;
+  Handler on_message_;
+  Reader* reader_ = nullptr;
+  std::deque<Pending> pending_;
+  bool ready_ = false;
+  Millis down_since_;
+  Millis next_attempt_ = 0;
+  std::string problem_;
+};
+
+}  // namespace mayfly::cluster

@@ -1,0 +1,6 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(mayfly-valkey MODULE ${sources})
+set_target_properties(mayfly-valkey PROPERTIES PREFIX "")
+target_link_libraries(mayfly-valkey PRIVATE mayfly_cluster_wire)
+target_link_options(mayfly-valkey PRIVATE LINKER:--as-needed,--no-undefined)
+install(TARGETS mayfly-valkey LIBRARY DESTINATION lib/mayfly)

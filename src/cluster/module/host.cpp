@@ -1,0 +1,240 @@
+#include "cluster/module/host.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "cluster/wire/piece_key.h"
+#include "cluster/wire/reply.h"
+#include "engine/effects.h"
+#include "engine/verbs.h"
+
+namespace mayfly::cluster {
+namespace {
+
+using engine::Operation;
+using engine::PieceId;
+using engine::Verb;
+
+constexpr Millis kLongestSleep = 100;
+constexpr Millis kTickInterval = kSecond;
+// Gateways look at a queue that has waiters every two seconds.
+constexpr Millis kAwaitedLife = 5 * kSecond;
+constexpr std::chrono::milliseconds kUpkeepSlice{1};
+constexpr std::size_t kLargestKeptBuffer = std::size_t{1} << 20;
+
+std::uint64_t random_seed() {
+  std::uint64_t seed = 0;
+  valkey::GetRandomBytes(reinterpret_cast<unsigned char*>(&seed), sizeof seed);
+  return seed;
+}
+
+bool is_replica(valkey::Context* context) {
+  return (valkey::GetContextFlags(context) & valkey::kContextIsReplica) != 0;
+}
+
+void replicate(valkey::Context* context, std::string_view key, Millis time, Buffer& effects) {
+  valkey::Replicate(context, kApplyCommand, "blb", key.data(), key.size(),
+                    static_cast<long long>(time), effects.view().data(), effects.size());
+  effects.clear();
+}
+
+// The A keeps it out of the append-only file.
+void tell_replicas_the_time(valkey::Context* context, Millis time) {
+  valkey::Replicate(context, kTickCommand, "Alc", static_cast<long long>(time), "");
+}
+
+}  // namespace
+
+Host::Host(valkey::Context* context, valkey::Type* type)
+    : engine_({.allocator = {valkey::Alloc, valkey::Free, valkey::MallocUsableSize},
+               .seed = random_seed(),
+               .effects = &effects_,
+               .touch_as_put = true,
+               .on_queue_changed = [this](const PieceId& queue) { note_change(queue); },
+               .on_piece =
+                   [this](const PieceId& piece, bool exists) {
+                     if (!exists) keyspace_.doubt(key_of(piece));
+                   }}),
+      keyspace_(engine_, type) {
+  schedule(context, kLongestSleep);
+}
+
+Expected<PieceId> Host::read(valkey::Context* context, std::string_view key,
+                             std::string_view request) {
+  const auto piece = piece_named(key);
+  if (!piece || valkey::GetSelectedDb(context) != 0) {
+    return invalid("ERR that is not the key of a piece in database 0");
+  }
+  if (!request_.read(request, *piece)) {
+    return invalid("ERR the request is malformed, or from a gateway of another version");
+  }
+  return *piece;
+}
+
+Expected<std::string_view> Host::run(valkey::Context* context, std::string_view key,
+                                     std::string_view request) {
+  const auto piece = read(context, key, request);
+  if (!piece) return tl::unexpected(piece.error());
+  execute(*piece);
+  if (!effects_.empty()) {
+    keyspace_.ensure_key(context, key);
+    replicate(context, key, clock_.last(), effects_);
+    reports_a_write_ = false;
+  }
+  if (piece->kind == engine::Kind::Queue &&
+      std::ranges::count(request_.operations(), Verb::Admit, &Operation::verb) != 0) {
+    awaited_[0].emplace(key);
+  }
+  return finish(context);
+}
+
+Expected<std::string_view> Host::run_on_node(valkey::Context* context, std::string_view key,
+                                             std::string_view request) {
+  const auto piece = read(context, key, request);
+  if (!piece) return tl::unexpected(piece.error());
+  bool flushes = false;
+  for (const Operation* op : request_.operations()) {
+    if (op->verb < Verb::Charge) return invalid("ERR that operation needs a key");
+    flushes |= op->verb == Verb::Flush;
+  }
+  // What is on its way here may have left its source before that is flushed.
+  if (flushes && !imports_.empty()) return invalid("TRYAGAIN slots are being imported");
+  execute(*piece);
+  if (!effects_.empty()) replicate_flush(context, piece->scope);
+  return finish(context);
+}
+
+void Host::execute(const PieceId& piece) {
+  const Millis now = clock_.advance();
+  if (std::exchange(needs_epoch_, false)) engine_.renew_epoch(now);
+  if (const bool full = valkey::GetUsedMemoryRatio() >= 1; full != std::exchange(full_, full)) {
+    engine_.refuse_growth(full ? "the Valkey node for this data has reached its maxmemory" : "");
+  }
+  reply_.clear();
+  answered_ = 0;
+  reports_a_write_ = false;
+  engine_.run(request_.operations(), now, *this);
+  if (request_.header().wants_usage != 0) append_usage(usage_of(piece.scope), reply_);
+}
+
+void Host::accept(const engine::Result& result) {
+  const Verb verb = request_.operations()[answered_++]->verb;
+  reports_a_write_ |= traits_of(verb).writes && !(verb == Verb::Read && result.items.empty());
+  append_result(result, reply_);
+}
+
+Usage Host::usage_of(engine::ScopeId scope) {
+  struct Answer final : engine::Sink {
+    void accept(const engine::Result& result) override { usage = {result.bytes, result.count}; }
+    Usage usage;
+  } answer;
+  const Operation question{.verb = Verb::Usage, .piece = {.scope = scope}};
+  const Operation* const one = &question;
+  engine_.run({&one, 1}, clock_.last(), answer);
+  return answer.usage;
+}
+
+void Host::replicate_flush(valkey::Context* context, engine::ScopeId scope) {
+  valkey::Replicate(context, kTickCommand, "lb", static_cast<long long>(clock_.last()),
+                    effects_.view().data(), effects_.size());
+  effects_.clear();
+  if (exports_.empty()) return;
+  // A migration forwards only the commands that have one of its keys.
+  for (const std::string& key : keyspace_.keys_in(scope)) {
+    const PieceId piece = *piece_named(key);
+    engine::EffectWriter writer(&effects_);
+    writer.select(piece, 0);
+    writer.clear();
+    replicate(context, key, clock_.last(), effects_);
+  }
+}
+
+std::string_view Host::finish(valkey::Context* context) {
+  // A repeated token, or a removal of what is gone already, may rest on another connection's write.
+  // This makes the WAIT that follows cover that too.
+  if (reports_a_write_ && request_.header().awaits_replicas != 0) {
+    tell_replicas_the_time(context, clock_.last());
+  }
+  publish_changes(context);
+  if (const Millis due = engine_.next_due(); due < timer_due_)
+    schedule(context, due - clock_.last());
+  return reply_.view();
+}
+
+Expected<> Host::apply(Millis time, std::string_view effects) {
+  clock_.witness(time);
+  return engine_.apply(effects);
+}
+
+void Host::took_over() {
+  needs_epoch_ = true;
+  keyspace_.doubt_all();
+}
+
+void Host::note_migration(std::uint64_t subevent, std::string job) {
+  if (subevent == valkey::kImportStarted) {
+    imports_.insert(std::move(job));
+  } else if (subevent == valkey::kExportStarted) {
+    exports_.insert(std::move(job));
+  } else {
+    imports_.erase(job);
+    exports_.erase(job);
+    needs_epoch_ = true;
+  }
+}
+
+void Host::note_change(const PieceId& queue) {
+  if (awaited_[0].empty() && awaited_[1].empty()) return;
+  std::string key = key_of(queue);
+  if (awaited_[0].erase(key) + awaited_[1].erase(key) != 0) changed_.push_back(std::move(key));
+}
+
+void Host::publish_changes(valkey::Context* context) {
+  for (const std::string& key : changed_) {
+    valkey::PublishMessageShard(context, valkey::OwnedString(key).get(),
+                                valkey::OwnedString("").get());
+  }
+  changed_.clear();
+}
+
+void Host::schedule(valkey::Context* context, Millis delay) {
+  delay = std::clamp<Millis>(delay, 1, kLongestSleep);
+  if (timer_due_ <= clock_.last() + delay) return;
+  if (timer_due_ != kNever) valkey::StopTimer(context, timer_, nullptr);
+  timer_due_ = clock_.last() + delay;
+  const auto on_due = [](valkey::Context* own, void* self) { static_cast<Host*>(self)->tend(own); };
+  timer_ = valkey::CreateTimer(context, delay, on_due, this);
+}
+
+void Host::tend(valkey::Context* context) {
+  timer_due_ = kNever;
+  const bool replica = is_replica(context);
+  const Millis now = replica ? clock_.last() : clock_.advance();
+  keyspace_.collect();
+  const auto time_up = std::chrono::steady_clock::now() + kUpkeepSlice;
+  while (engine_.next_due() <= now && std::chrono::steady_clock::now() < time_up) {
+    engine_.maintain(now);
+  }
+  publish_changes(context);
+
+  bool more_keys = false;
+  if (replica) {
+    keyspace_.forget_doubts();
+  } else if (valkey::AvoidReplicaTraffic() == 0) {
+    // The keys of a slot that is being imported are still its source's to remove.
+    if (imports_.empty()) more_keys = keyspace_.remove_emptied(context);
+    if (now >= next_tick_ && !keyspace_.empty()) {
+      next_tick_ = now + kTickInterval;
+      tell_replicas_the_time(context, now);
+    }
+  }
+  if (now >= next_forgetting_) {
+    next_forgetting_ = now + kAwaitedLife;
+    awaited_[1] = std::exchange(awaited_[0], {});
+    if (reply_.capacity() > kLargestKeptBuffer) reply_ = {};
+    if (effects_.capacity() > kLargestKeptBuffer) effects_ = {};
+  }
+  schedule(context, more_keys ? 0 : std::min(engine_.next_due(), now + kLongestSleep) - now);
+}
+
+}  // namespace mayfly::cluster

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <unordered_set>
+
+#include "cluster/module/keyspace.h"
+#include "cluster/module/node_clock.h"
+#include "cluster/wire/request.h"
+
+// What a primary sends to its replicas, its append-only file and the target of a migration:
+//
+//   MAYFLY.APPLY key time effects   effects on one piece
+//   MAYFLY.TICK time effects        the primary's time, and any effects on a whole scope
+namespace mayfly::cluster {
+
+inline constexpr const char* kApplyCommand = "MAYFLY.APPLY";
+inline constexpr const char* kTickCommand = "MAYFLY.TICK";
+
+// The engine of one Valkey node. All of it runs on Valkey's main thread.
+class Host : private engine::Sink {
+ public:
+  Host(valkey::Context* context, valkey::Type* type);
+
+  // Each gives the reply, which is good until the next call, or a RESP error.
+  Expected<std::string_view> run(valkey::Context* context, std::string_view key,
+                                 std::string_view request);
+  Expected<std::string_view> run_on_node(valkey::Context* context, std::string_view key,
+                                         std::string_view request);
+
+  Expected<> apply(Millis time, std::string_view effects);
+
+  // The node's role, data or slots are not what they were.
+  void took_over();
+  void note_migration(std::uint64_t subevent, std::string job);
+
+  engine::Engine& engine() { return engine_; }
+  Keyspace& keyspace() { return keyspace_; }
+  const NodeClock& clock() const { return clock_; }
+
+ private:
+  Expected<engine::PieceId> read(valkey::Context* context, std::string_view key,
+                                 std::string_view request);
+  void execute(const engine::PieceId& piece);
+  void accept(const engine::Result& result) override;
+  Usage usage_of(engine::ScopeId scope);
+  void replicate_flush(valkey::Context* context, engine::ScopeId scope);
+  std::string_view finish(valkey::Context* context);
+
+  void note_change(const engine::PieceId& queue);
+  void publish_changes(valkey::Context* context);
+  void schedule(valkey::Context* context, Millis delay);
+  void tend(valkey::Context* context);
+
+  Buffer effects_;
+  engine::Engine engine_;
+  Keyspace keyspace_;
+  NodeClock clock_;
+  bool needs_epoch_ = true;
+  bool full_ = false;
+  std::set<std::string> imports_;  // by job
+  std::set<std::string> exports_;
+
+  RequestReader request_;
+  Buffer reply_;
+  std::size_t answered_ = 0;
+  bool reports_a_write_ = false;
+
+  // Queues that a read has looked at, lately and before that, and has not been told of since.
+  std::unordered_set<std::string> awaited_[2];
+  std::vector<std::string> changed_;
+
+  std::uint64_t timer_ = 0;
+  Millis timer_due_ = kNever;
+  Millis next_tick_ = 0;
+  Millis next_forgetting_ = 0;
+};
+
+}  // namespace mayfly::cluster

@@ -1,0 +1,81 @@
+#include "cluster/module/keyspace.h"
+
+#include <utility>
+
+#include "cluster/wire/piece_key.h"
+
+namespace mayfly::cluster {
+namespace {
+
+constexpr int kRemovalsAtATime = 256;
+
+}  // namespace
+
+void Keyspace::ensure_key(valkey::Context* context, std::string_view key) {
+  if (handles_.contains(key)) return;
+  auto* handle = new Handle(key);
+  valkey::ModuleTypeSetValue(valkey::WritableKey(context, key).get(), type_, handle);
+  handles_.emplace(handle->key, handle);
+  if (!engine_.holds(*piece_named(key))) doubt(handle->key);
+}
+
+Handle* Keyspace::adopt(std::string_view key) {
+  drop(key);
+  auto* handle = new Handle(key);
+  handles_.emplace(handle->key, handle);
+  return handle;
+}
+
+void Keyspace::drop(std::string_view key) {
+  if (handles_.erase(key) != 0) engine_.drop(*piece_named(key));
+}
+
+void Keyspace::release(Handle* handle) {
+  if (std::this_thread::get_id() != main_thread_) {
+    const std::lock_guard lock(mutex_);
+    return released_.push_back(handle);
+  }
+  const auto found = handles_.find(handle->key);
+  if (found != handles_.end() && found->second == handle) drop(handle->key);
+  delete handle;
+}
+
+void Keyspace::collect() {
+  std::unique_lock lock(mutex_);
+  const std::vector<Handle*> released = std::exchange(released_, {});
+  lock.unlock();
+  for (Handle* handle : released) release(handle);
+}
+
+void Keyspace::clear() {
+  for (const auto& [key, handle] : std::exchange(handles_, {})) engine_.drop(*piece_named(key));
+  forget_doubts();
+}
+
+void Keyspace::doubt_all() {
+  for (const auto& [key, handle] : handles_) {
+    if (!engine_.holds(*piece_named(key))) doubt(handle->key);
+  }
+}
+
+bool Keyspace::remove_emptied(valkey::Context* context) {
+  for (int left = kRemovalsAtATime; left != 0 && !doubtful_.empty(); --left) {
+    const std::string key = std::move(doubtful_.back());
+    doubtful_.pop_back();
+    if (!handles_.contains(key) || engine_.holds(*piece_named(key))) continue;
+    handles_.erase(key);
+    valkey::DeleteKey(valkey::WritableKey(context, key).get());
+    valkey::Replicate(context, "DEL", "b", key.data(), key.size());
+  }
+  return !doubtful_.empty();
+}
+
+std::vector<std::string> Keyspace::keys_in(engine::ScopeId scope) const {
+  std::vector<std::string> keys;
+  for (const auto& [key, handle] : handles_) {
+    if (piece_named(key)->scope == scope) keys.emplace_back(key);
+  }
+  return keys;
+}
+
+}  // namespace mayfly::cluster

@@ -1,0 +1,157 @@
+// What Valkey calls: the data type's methods, the commands and the events.
+#include <memory>
+
+#include "base/text.h"
+#include "cluster/module/host.h"
+#include "cluster/wire/piece_key.h"
+
+namespace mayfly::cluster {
+namespace {
+
+using valkey::Context;
+using valkey::String;
+using valkey::view_of;
+
+// Stored with each key. A value is the time, chunks of effects, and an empty chunk.
+constexpr const char* kTypeName = "mayfly-pc";
+constexpr int kEncoding = 1;
+
+// Never destroyed: a background thread may free values until the process ends.
+Host* host = nullptr;
+
+engine::PieceId piece_of(const void* value) {
+  return *piece_named(static_cast<const Handle*>(value)->key);
+}
+
+void save(valkey::Io* io, void* value) {
+  const Millis now = host->clock().last();
+  valkey::SaveSigned(io, now);
+  host->engine().dump(piece_of(value), now, [io](std::string_view chunk) {
+    if (!chunk.empty()) valkey::SaveStringBuffer(io, chunk.data(), chunk.size());
+  });
+  valkey::SaveStringBuffer(io, "", 0);
+}
+
+void* load(valkey::Io* io, int encoding) {
+  const String* name = valkey::GetKeyNameFromIO(io);
+  if (encoding > kEncoding) {
+    valkey::Log(nullptr, "warning", "this data needs a newer mayfly-valkey.so");
+    return nullptr;
+  }
+  if (name == nullptr || !piece_named(view_of(name))) return nullptr;
+  Handle* const handle = host->keyspace().adopt(view_of(name));
+  const Millis time = valkey::LoadSigned(io);
+  for (;;) {
+    std::size_t size = 0;
+    const std::unique_ptr<char, void (*)(void*)> chunk(valkey::LoadStringBuffer(io, &size),
+                                                       valkey::Free);
+    if (valkey::IsIOError(io) != 0 || !host->apply(time, {chunk.get(), size})) break;
+    if (size == 0) return handle;
+  }
+  host->keyspace().release(handle);
+  return nullptr;
+}
+
+void rewrite(valkey::Io* io, String* key, void* value) {
+  const Millis now = host->clock().last();
+  host->engine().dump(piece_of(value), now, [&](std::string_view chunk) {
+    valkey::EmitAOF(io, kApplyCommand, "slb", key, static_cast<long long>(now), chunk.data(),
+                    chunk.size());
+  });
+}
+
+void digest(valkey::Digest* digest, void* value) {
+  const std::uint64_t sum = host->engine().digest(piece_of(value), host->clock().last());
+  valkey::DigestAddLongLong(digest, static_cast<long long>(sum));
+  valkey::DigestEndSequence(digest);
+}
+
+valkey::Type* create_type(Context* context) {
+  valkey::TypeMethods methods{
+      .rdb_load = load,
+      .rdb_save = save,
+      .aof_rewrite = rewrite,
+      .mem_usage =
+          [](const void* value) {
+            return static_cast<std::size_t>(host->engine().memory_of(piece_of(value)));
+          },
+      .digest = digest,
+      .free = [](void* value) { host->keyspace().release(static_cast<Handle*>(value)); },
+      // The engine frees a piece in slices, so that letting one go is always cheap.
+      .free_effort = [](String*, const void*) -> std::size_t { return 1; },
+  };
+  return valkey::CreateDataType(context, kTypeName, kEncoding, &methods);
+}
+
+template <auto method>
+int serve(Context* context, String** words, int count) {
+  if (count != 3) return valkey::WrongArity(context);
+  const auto reply = (host->*method)(context, view_of(words[1]), view_of(words[2]));
+  return reply ? valkey::ReplyWithStringBuffer(context, reply->data(), reply->size())
+               : valkey::ReplyWithError(context, reply.error().message.c_str());
+}
+
+template <bool keyed>
+int apply(Context* context, String** words, int count) {
+  if (count != (keyed ? 4 : 3)) return valkey::WrongArity(context);
+  if (valkey::MustObeyClient(context) == 0) {
+    return valkey::ReplyWithError(context, "ERR only replication may send this command");
+  }
+  const auto time = read_unsigned(view_of(words[count - 2]));
+  if (!time || (keyed && !piece_named(view_of(words[1])))) {
+    return valkey::ReplyWithError(context, "ERR malformed key or time");
+  }
+  const Expected<> applied = host->apply(static_cast<Millis>(*time), view_of(words[count - 1]));
+  if (keyed) host->keyspace().ensure_key(context, view_of(words[1]));
+  if (!applied) return valkey::ReplyWithError(context, ("ERR " + applied.error().message).c_str());
+  if (keyed || !view_of(words[2]).empty()) valkey::ReplicateVerbatim(context);
+  return valkey::ReplyWithSimpleString(context, "OK");
+}
+
+void on_event(Context* /*context*/, valkey::Event event, std::uint64_t subevent, void* data) {
+  if (event.id == valkey::kFlush.id) {
+    const bool ours = static_cast<valkey::FlushInfo*>(data)->database <= 0;
+    if (ours && subevent == valkey::kFlushStarted) host->keyspace().clear();
+  } else if (event.id == valkey::kSlotMigration.id) {
+    const auto& job = static_cast<valkey::MigrationInfo*>(data)->job;
+    host->note_migration(subevent, std::string(job, sizeof job));
+  } else {
+    host->took_over();
+  }
+}
+
+bool start(Context* context) {
+  if (!valkey::bind(context)) return false;
+  valkey::SetModuleAttribs(context, kModuleName, kProtocolVersion, valkey::kApiVersion);
+  valkey::SetModuleOptions(context, valkey::kHandlesIoErrors | valkey::kHandlesAtomicSlotMigration);
+  valkey::Type* const type = create_type(context);
+  if (type == nullptr) return false;
+
+  // None is deny-oom, which would refuse reads and removals too: the engine refuses growth itself.
+  const auto add = [context](const char* name, valkey::Command command, int key) {
+    return valkey::CreateCommand(context, name, command, "write", key, key, key) == valkey::kOk;
+  };
+  bool good = add(kRunCommand, serve<&Host::run>, 1) &&
+              add(kNodeCommand, serve<&Host::run_on_node>, 0) &&
+              add(kApplyCommand, apply<true>, 1) && add(kTickCommand, apply<false>, 0);
+  for (const valkey::Event event :
+       {valkey::kRoleChanged, valkey::kFlush, valkey::kLoading, valkey::kSlotMigration}) {
+    good = good && valkey::SubscribeToServerEvent(context, event, on_event) == valkey::kOk;
+  }
+  if (good) host = new Host(context, type);
+  return good;
+}
+
+}  // namespace
+}  // namespace mayfly::cluster
+
+extern "C" [[gnu::visibility("default")]] int ValkeyModule_OnLoad(mayfly::valkey::Context* context,
+                                                                  void* /*words*/, int /*count*/) {
+  using namespace mayfly;
+  if (cluster::start(context)) return valkey::kOk;
+  if (valkey::Log != nullptr) {
+    valkey::Log(nullptr, "warning",
+                "mayfly-valkey.so needs Valkey 9.0 or later, and loads only once");
+  }
+  return valkey::kError;
+}

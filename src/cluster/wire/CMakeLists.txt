@@ -1,0 +1,1 @@
+mayfly_library(cluster_wire mayfly_engine)

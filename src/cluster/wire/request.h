@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "engine/operation.h"
+
+// What a gateway asks of the module:
+//
+//   MAYFLY.RUN key request    operations on the piece with that key
+//   MAYFLY.NODE key request   operations on whatever this node has of the key's scope
+//
+// A request is a header and operations. The reply is one string, which reply.h describes.
+namespace mayfly::cluster {
+
+// Gateways and modules work together if they agree on this. It is the module's version in Valkey.
+inline constexpr std::uint32_t kProtocolVersion = 1;
+inline constexpr const char* kModuleName = "mayfly";
+inline constexpr const char* kRunCommand = "MAYFLY.RUN";
+inline constexpr const char* kNodeCommand = "MAYFLY.NODE";
+
+// What counts towards a scope's quotas.
+struct Usage {
+  std::int64_t bytes = 0;
+  std::int64_t units = 0;
+};
+
+struct RequestHeader {
+  std::uint32_t version = kProtocolVersion;
+  std::uint16_t wants_usage = 0;
+  // A WAIT follows, which covers only what this connection has made the node replicate.
+  std::uint16_t awaits_replicas = 0;
+  Usage elsewhere;
+};
+
+class RequestWriter {
+ public:
+  RequestWriter();
+
+  // Everything but its piece.
+  void add(const engine::Operation& op);
+  // May be called again, for another node.
+  std::string_view finish(const RequestHeader& header);
+  std::size_t size() const { return bytes_.size(); }
+
+ private:
+  Buffer bytes_;
+  engine::Limits limits_;  // the last that were written
+};
+
+class RequestReader {
+ public:
+  // False if the request is malformed or of another version. What is read borrows from it.
+  bool read(std::string_view request, const engine::PieceId& piece);
+
+  const RequestHeader& header() const { return header_; }
+  std::span<const engine::Operation* const> operations() const { return pointers_; }
+
+ private:
+  RequestHeader header_;
+  std::vector<engine::Operation> operations_;
+  std::vector<const engine::Operation*> pointers_;
+  Arena arena_;
+};
+
+}  // namespace mayfly::cluster

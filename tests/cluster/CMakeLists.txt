@@ -1,0 +1,1 @@
+mayfly_test(cluster mayfly_cluster)

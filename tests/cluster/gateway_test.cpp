@@ -1,0 +1,109 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <array>
+#include <random>
+
+#include "cluster/gateway/ledger.h"
+#include "cluster/gateway/scope_merge.h"
+#include "engine/engine.h"
+
+namespace mayfly::cluster {
+namespace {
+
+using engine::Operation;
+using engine::OwnedResult;
+using engine::Verb;
+using Member = ShardReport::Member;
+
+TEST(Topology, NamesAModuleOfAnotherVersion) {
+  const auto unfit = [](const std::string& valkey, const std::string& module) {
+    return read_info("# Server\r\nvalkey_version:" + valkey +
+                     "\r\nmaxmemory_policy:noeviction\r\nmodule:name=mayfly,ver=" + module +
+                     ",api=1")
+        .unfit;
+  };
+  EXPECT_EQ(unfit("10.0.0", std::to_string(kProtocolVersion)), "");
+  EXPECT_THAT(unfit("9.1.0", "99"), testing::HasSubstr("its module has version 99"));
+  EXPECT_THAT(unfit("8.1.3", "1"), testing::HasSubstr("9.0 or later"));
+}
+
+TEST(Topology, CountsAReplicaFromInSyncUntilMarkedFailed) {
+  const auto count = [](Member other, NodeReport report) {
+    const ShardReport shard{.members = {{.primary = true}, other}};
+    return replicas_that_count(shard, shard.members[0], report);
+  };
+  EXPECT_EQ(count({}, {}), 0);
+  EXPECT_EQ(count({.offset = 5}, {.replicas_syncing = 1}), 0);
+  EXPECT_EQ(count({}, {.replicas_online = 1}), 1);
+  EXPECT_EQ(count({.offset = 5}, {}), 1) << "it has only lost its link";
+  EXPECT_EQ(count({.primary = true, .offset = 5}, {}), 1) << "it has taken over";
+  EXPECT_EQ(count({.failed = true, .offset = 5}, {.replicas_online = 1}), 0);
+}
+
+TEST(Ledger, SumsTheOtherPrimariesAndFollowsAFailover) {
+  const net::Address a{"a", 1}, b{"b", 1}, replica{"b", 2};
+  const engine::ScopeId scope{7};
+  Ledger ledger;
+  EXPECT_EQ(ledger.elsewhere(scope, a, 0).bytes, 0);
+  ledger.note(scope, a, {100, 1}, 0);
+  const auto questions = ledger.due({.shards = {{a}, {b, {replica}}}}, 0);
+  ASSERT_EQ(questions.size(), 1);
+  EXPECT_EQ(questions[0].second, b);
+  ledger.note(scope, b, {20, 2}, 0);
+  EXPECT_EQ(ledger.elsewhere(scope, a, 0).bytes, 20);
+
+  const Topology after{.shards = {{a}, {replica, {b}}}};
+  EXPECT_EQ(ledger.due(after, kSecond).size(), 2);
+  EXPECT_EQ(ledger.elsewhere(scope, replica, kSecond).bytes, 100);
+  EXPECT_EQ(ledger.elsewhere(scope, a, kSecond).bytes, 20);
+  EXPECT_TRUE(ledger.due(after, 2 * kMinute).empty());
+}
+
+struct Node : engine::Sink {
+  Node() { engine.renew_epoch(1); }
+  void accept(const engine::Result& result) override { last = OwnedResult(result); }
+  OwnedResult run(const Operation& op) {
+    const Operation* const one = &op;
+    engine.run({&one, 1}, 1, *this);
+    return std::move(last);
+  }
+
+  engine::Engine engine{{}};
+  OwnedResult last;
+};
+
+TEST(ScopeMerge, ListsStructuresAsOneEngineWould) {
+  std::mt19937_64 random(1);
+  Node whole;
+  std::array<Node, 3> nodes;
+  for (int item = 0; item < 400; ++item) {
+    const std::string name = std::to_string(random() % 60);
+    const std::string key = std::to_string(item);
+    Operation set{.verb = Verb::Set, .piece = {.name = name}, .key = key, .value = "1"};
+    set.piece.index = engine::piece_of(key, engine::kHashMapPieces);
+    if (random() % 3 == 0) set.piece = {.name = name, .kind = engine::Kind::SortedMap};
+    whole.run(set);
+    nodes[(std::stoul(name) + set.piece.index) % nodes.size()].run(set);
+  }
+  for (const std::uint32_t count : {1U, 7U, 200U}) {
+    std::string cursor;
+    do {
+      const Operation list{.verb = Verb::Structures, .count = count, .cursor = cursor};
+      std::vector<OwnedResult> pages;
+      pages.reserve(nodes.size());
+      for (Node& node : nodes) pages.push_back(node.run(list));
+      const OwnedResult merged = merge_over_nodes(list, pages);
+      const OwnedResult expected = whole.run(list);
+      const auto figures = [](const engine::StructureView& view) {
+        return std::tie(view.name, view.kind, view.items, view.bytes);
+      };
+      ASSERT_TRUE(std::ranges::equal(merged.structures, expected.structures, {}, figures, figures));
+      ASSERT_EQ(merged.text, expected.text);
+      cursor = merged.text;
+    } while (!cursor.empty());
+  }
+}
+
+}  // namespace
+}  // namespace mayfly::cluster

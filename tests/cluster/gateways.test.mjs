@@ -1,0 +1,226 @@
+import assert from "node:assert/strict";
+import { after, before, describe, it } from "node:test";
+import { Server, until } from "../support/server.mjs";
+import { Cluster, needsValkey } from "../support/valkey.mjs";
+
+const range = (length, make) => Array.from({ length }, (_, n) => make(n));
+const succeeded = (replies) => replies.filter((reply) => !reply?.status).length;
+
+describe("two gateways of one cluster", needsValkey, () => {
+  let cluster;
+  let gateways;
+  let universes = 100;
+  const connectBoth = (options) => Promise.all(gateways.map((each) => each.connect(options)));
+
+  async function universeWith(overrides) {
+    const universe = universes++;
+    const path = `/v1/admin/universes/${universe}`;
+    assert((await gateways[0].fetch(path, { method: "PATCH", json: { overrides } })).ok);
+    return universe;
+  }
+
+  before(async () => {
+    cluster = await Cluster.start();
+    gateways = await Promise.all([cluster.gateway(), cluster.gateway()]);
+  });
+  after(() => cluster.stop());
+
+  it("wake each other's readers by message, in every shard of a queue", async (t) => {
+    const [reader, writer] = await connectBoth({ universe: universes++ });
+    await writer.call("MS.SHARD", "Q", "wide", 6);
+    const delays = [];
+    for (const queue of ["plain", ...range(6, () => "wide")]) {
+      const read = reader.call("Q.READ", queue, 1, "WAIT", 60, "HIDE", 600);
+      await new Promise((done) => setTimeout(done, 100));
+      const added = performance.now();
+      await writer.call("Q.ADD", queue, delays.length);
+      assert.equal((await read)[1][0][1], `${delays.length}`);
+      delays.push(performance.now() - added);
+    }
+    t.diagnostic(`woken after ${delays.map((delay) => delay.toFixed(1)).join(", ")} ms`);
+  });
+
+  it("have the module publish a waited-for queue's next change", async () => {
+    const universe = universes++;
+    const [reader, writer] = await connectBoth({ universe });
+    const channel = `mayfly{}${universe}:live:Q:0:q`;
+    const { primary } = await cluster.shardOf(channel);
+    const read = reader.call("Q.READ", "q", 1, "WAIT", 60);
+    await until(async () => (await primary.call("PUBSUB", "SHARDNUMSUB", channel))[1] === 1);
+    const listener = await primary.connect();
+    await listener.call("SSUBSCRIBE", channel);
+    await writer.call("Q.ADD", "q", 1);
+    assert.deepEqual((await listener.next()).slice(0, 2), ["smessage", channel]);
+    await Promise.all([read, listener.close()]);
+    await until(async () => (await primary.call("PUBSUB", "SHARDNUMSUB", channel))[1] === 0);
+  });
+
+  it("share a new key at once, and its revocation", async (t) => {
+    const json = { name: "lobby", universe: "7" };
+    const { key } = await (await gateways[0].fetch("/v1/admin/keys", { json })).json();
+    const client = await gateways[1].connect({ key });
+    const waiting = client.call("Q.READ", "q", 1, "WAIT", -1).catch(() => null);
+    const began = performance.now();
+    const ended = client.closed.then(() => performance.now() - began);
+    await gateways[0].fetch("/v1/admin/keys/lobby", { method: "DELETE" });
+    await assert.rejects(gateways[1].connect({ key }), /AccessDenied/);
+    assert.equal(await waiting, null);
+    t.diagnostic(
+      `the other gateway closed the key's connection after ${Math.round(await ended)} ms`,
+    );
+  });
+
+  it("share user counts", async () => {
+    const [one, other] = await connectBoth({ universe: universes++ });
+    await one.call("MS.USERS", "a", 30);
+    await other.call("MS.USERS", "b", 12);
+    await until(async () => JSON.parse(await one.call("MS.BUDGET")).users === 42);
+  });
+
+  for (const [name, overrides, quota] of [
+    ["units", { units: 20_000 }, 20_000],
+    ["memory", { memory: 2_000_000 }, 20_000],
+  ]) {
+    it(`hold a scope near its quota of ${name}`, async (t) => {
+      const universe = await universeWith(overrides);
+      const value = JSON.stringify("x".repeat(98));
+      const clients = (await Promise.all(range(4, () => connectBoth({ universe })))).flat();
+      let [admitted, keys] = [0, 0];
+      const fill = async (client) => {
+        for (let got = 1; got > 0; admitted += got) {
+          got = succeeded(await client.pipeline(range(32, () => ["HM.SET", "m", keys++, value])));
+        }
+      };
+      await Promise.all(clients.map(fill));
+      t.diagnostic(`${admitted} admitted where ${quota} fit, with 256 commands in flight`);
+      assert(admitted >= quota && admitted < quota * 1.25, `${admitted}`);
+      const budget = JSON.parse(await clients[0].call("MS.BUDGET"));
+      assert.equal(budget.memoryUsed, admitted * 100);
+    });
+  }
+
+  it("list, count and flush a scope over all primaries, once under a token", async () => {
+    const [one, other] = await connectBoth({ universe: universes++ });
+    await one.pipeline([
+      ...range(64, (n) => ["HM.SET", "a", n, 1]),
+      ...range(450, (n) => ["SM.SET", `m${1000 + n}`, "k", 1]),
+    ]);
+    const listed = [];
+    for (let cursor = []; cursor[1] !== null; ) {
+      const [next, page] = await other.call("MS.LIST", ...cursor);
+      listed.push(...page.map(([, name, items]) => `${name} ${items}`));
+      cursor = ["CURSOR", next];
+    }
+    assert.deepEqual(listed, ["a 64", ...range(450, (n) => `m${1000 + n} 1`)]);
+
+    const flush = ["ONCE", "t", "MS.FLUSH"];
+    await one.pipeline([["HM.SET", "a", "before", 1], flush, ["HM.SET", "a", "after", 1]]);
+    assert.equal(await other.call(...flush), "OK");
+    assert.deepEqual(await other.call("MS.LIST"), [null, [["HM", "a", 1, 1]]]);
+  });
+
+  it("take a single server's data by export and import, and give it back", async (t) => {
+    const [from, back] = await Promise.all(range(2, () => new Server().start()));
+    t.after(() => Promise.all([from.kill(), back.kill()]));
+    const universe = universes++;
+    await (await from.connect({ universe })).pipeline([
+      ["MS.SHARD", "SM", "top", 3],
+      ...range(300, (n) => ["SM.SET", "top", n, n, "SORTKEY", n % 7, "TTL", 900]),
+      ...range(300, (n) => ["HM.SET", "bag", n, { n }]),
+      ...range(30, (n) => ["Q.ADD", "jobs", n, "PRIORITY", n % 3]),
+    ]);
+    const exported = async (server) => {
+      const { code, stdout, stderr } = await server.cli(["export", "--universe", universe]);
+      assert.equal(code, 0, stderr);
+      return stdout;
+    };
+    const load = async (server, input) => {
+      const { code, stderr } = await server.cli(["import"], { input });
+      assert.equal(code, 0, stderr);
+    };
+    const original = await exported(from);
+    await load(gateways[0], original);
+    await load(back, await exported(gateways[1]));
+    const items = (text) => text.trim().split("\n").sort();
+    assert(items(original).length > 630);
+    assert.deepEqual(items(await exported(back)), items(original));
+  });
+
+  it("follow ASK while a slot moves key by key", async () => {
+    const universe = universes++;
+    const [client] = await connectBoth({ universe });
+    const key = `mayfly{}${universe}:live:SM:0:m`;
+    await client.call("SM.SET", "m", "a", 1);
+    const primaries = (await cluster.shards()).map(({ primary }) => primary);
+    const source = (await cluster.shardOf(key)).primary;
+    const target = primaries.find((primary) => primary !== source);
+    const slot = await source.call("CLUSTER", "KEYSLOT", key);
+    const idOf = (node) => node.call("CLUSTER", "MYID");
+    await target.call("CLUSTER", "SETSLOT", slot, "IMPORTING", await idOf(source));
+    await source.call("CLUSTER", "SETSLOT", slot, "MIGRATING", await idOf(target));
+    const keys = await source.call("CLUSTER", "GETKEYSINSLOT", slot, 100);
+    await source.call("MIGRATE", target.host, target.port, "", 0, 30_000, "KEYS", ...keys);
+    assert.equal(await client.call("SM.SET", "m", "b", 2), 0);
+    for (const node of [target, source]) {
+      await node.call("CLUSTER", "SETSLOT", slot, "NODE", await idOf(target));
+    }
+    assert.equal(await client.call("SM.SIZE", "m"), 2);
+    await cluster.settled();
+  });
+
+  it("acknowledge no write, repeated or not, that a counted replica lacks", async (t) => {
+    const universe = universes++;
+    const hasty = await Promise.all(
+      range(2, () => cluster.gateway({ flags: ["--valkey-timeout", 2] })),
+    );
+    const [writer, other] = await Promise.all(
+      hasty.map((gateway) => gateway.connect({ universe })),
+    );
+    const { replicas } = await cluster.shardOf(`mayfly{}${universe}:live:SM:0:m`);
+    const setNodeTimeout = (ms) =>
+      Promise.all(
+        cluster.nodes.map((node) => node.call("CONFIG", "SET", "cluster-node-timeout", ms)),
+      );
+    await setNodeTimeout(60_000);
+    replicas[0].signal("SIGSTOP");
+    t.after(() => {
+      replicas[0].signal("SIGCONT");
+      return Promise.all([...hasty.map((gateway) => gateway.kill()), setNodeTimeout(3000)]);
+    });
+    const write = ["ONCE", "t", "SM.SET", "m", "k", 1];
+    const unknown = /InternalError .*the write may have happened/;
+    await until(async () => unknown.test(await writer.send(...write)));
+    assert.deepEqual(await other.call("SM.GET", "m", "k"), ["1", null]);
+    await assert.rejects(other.call(...write), /InternalError/);
+    replicas[0].signal("SIGCONT");
+    await until(async () => (await writer.send(...write)) === 0);
+  });
+
+  it("go on without a replica, and then without a whole shard", async () => {
+    const universe = universes++;
+    const [client] = await connectBoth({ universe });
+    const system = (await cluster.shardOf("{system}")).primary;
+    const maps = {};
+    for (let n = 0; !maps.lost || !maps.kept; n++) {
+      const shard = await cluster.shardOf(`mayfly{}${universe}:live:SM:0:m${n}`);
+      maps[shard.primary === system ? "kept" : "lost"] ??= { name: `m${n}`, ...shard };
+    }
+    await maps.lost.replicas[0].kill();
+    await until(async () => !(await client.send("SM.SET", maps.lost.name, "k", 1)).status);
+    await until(() => gateways[0].stderr.includes(`${maps.lost.primary.address} are unreplicated`));
+
+    await maps.lost.primary.kill();
+    const [lost, kept] = [maps.lost, maps.kept].map(({ name }) => ["SM.SET", name, "k", 2]);
+    await until(async () => /InternalError .*nothing was written/.test(await client.send(...lost)));
+    const replies = await client.pipeline([lost, kept, ["SM.GET", maps.lost.name, "k"]]);
+    assert.match(replies[0].message, new RegExp(maps.lost.primary.address));
+    assert.equal(replies[1], 0);
+    assert.equal(replies[2].status, "InternalError");
+
+    const json = { name: "late", universe: "7" };
+    const { key } = await (await gateways[0].fetch("/v1/admin/keys", { json })).json();
+    const { closed } = await gateways[1].connect({ key });
+    await gateways[0].fetch("/v1/admin/keys/late", { method: "DELETE" });
+    await closed;
+  });
+});

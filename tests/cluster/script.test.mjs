@@ -1,0 +1,37 @@
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { test } from "node:test";
+import { promisify } from "node:util";
+import { RespClient } from "../support/resp.mjs";
+import { build, root, tempDir } from "../support/server.mjs";
+import { needsValkey, somePort } from "../support/valkey.mjs";
+
+test(
+  "scripts/cluster starts six nodes and two gateways, and stops them",
+  needsValkey,
+  async (t) => {
+    const key = "the-key-that-the-caller-chose";
+    const flags = ["--dir", tempDir(), "--valkey-port", `${somePort()}`, "--port", "0"];
+    const env = { ...process.env, MAYFLY_BUILD: build, MAYFLY_ADMIN_KEY: key };
+    const run = (action) =>
+      promisify(execFile)(join(root, "scripts/cluster"), [action, ...flags], { env });
+    t.after(() => run("down"));
+
+    const { stdout } = await run("up");
+    const roles = [...stdout.matchAll(/^valkey role=(\w+) port=\d+ pid=\d+$/gm)].map(
+      ([, role]) => role,
+    );
+    assert.deepEqual(roles.sort(), [...Array(3).fill("primary"), ...Array(3).fill("replica")]);
+    const ports = [...stdout.matchAll(/^mayfly ready resp=\S+:(\d+)/gm)].map(([, port]) => +port);
+    const [one, other] = await Promise.all(ports.map((port) => RespClient.connect({ port })));
+    await Promise.all([one, other].map((client) => client.call("AUTH", key)));
+    await one.call("HM.SET", "m", "k", 1);
+    assert.equal(await other.call("HM.GET", "m", "k"), "1");
+    await assert.rejects(run("up"), /running already/);
+
+    await run("down");
+    await Promise.all([one.closed, other.closed]);
+    await assert.rejects(RespClient.connect({ port: Number(flags[3]) }), /ECONNREFUSED/);
+  },
+);

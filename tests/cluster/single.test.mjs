@@ -1,0 +1,173 @@
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { makeCertificate } from "../support/certificate.mjs";
+import { until } from "../support/server.mjs";
+import { gatewayTo, needsValkey, somePort, Valkey } from "../support/valkey.mjs";
+
+async function startValkey(t, options = {}) {
+  const node = await new Valkey({ clustered: false, ...options }).start();
+  t.after(() => node.kill());
+  return node;
+}
+
+async function startBoth(t, options, gatewayOptions) {
+  const node = await startValkey(t, options);
+  const gateway = await gatewayTo([node], gatewayOptions).start();
+  t.after(() => gateway.kill());
+  return { node, gateway, client: await gateway.connect() };
+}
+
+const refusal = (node, options) =>
+  gatewayTo([node], options)
+    .start()
+    .then(
+      (gateway) => gateway.kill().then(() => "it started"),
+      (error) => error.message,
+    );
+
+const gameKeys = (node) => node.call("KEYS", "mayfly{}*");
+
+describe("a Valkey without cluster mode", needsValkey, () => {
+  it("keeps every kind of state through its log, a snapshot and a rewritten log", async (t) => {
+    const { node, client } = await startBoth(t);
+    const big = JSON.stringify("x".repeat(30_000));
+    await client.pipeline([
+      ...Array.from({ length: 300 }, (_, n) => ["SM.SET", "top", `k${n}`, big, "SORTKEY", n]),
+      ...Array.from({ length: 100 }, (_, n) => ["HM.SET", "bag", `k${n}`, n, "TTL", 600]),
+      ...[1, 2, 3].map((n) => ["Q.ADD", "jobs", n, "PRIORITY", n]),
+      ["MS.SHARD", "SM", "wide", 4],
+      ["SM.SET", "gone", "k", 1],
+      ["SM.CLEAR", "gone"],
+    ]);
+    const [receipt] = await client.call("Q.READ", "jobs", 1, "HIDE", 600);
+    const [cursor] = await client.call("HM.LIST", "bag", 30);
+    const look = () =>
+      client.pipeline([
+        ["ONCE", "t", "HM.INCR", "bag", "count", 1],
+        ["SM.RANGE", "top", "DESC", 3, "WITHETAGS"],
+        ["HM.ITEM", "bag", "k7"],
+        ["HM.LIST", "bag", 30, "CURSOR", cursor],
+        ["Q.PEEK", "jobs", 10],
+        ["MS.SHARD", "SM", "wide", 8],
+        ["MS.LIST"],
+      ]);
+    const before = await look();
+    assert.equal(before[4].length, 2);
+    assert.equal(before[5].status, "InvalidRequest");
+
+    const restart = async () => {
+      await node.kill();
+      await node.start();
+      await until(async () => !(await client.send("SM.SIZE", "top")).status);
+    };
+    await restart();
+    assert.deepEqual(await look(), before);
+    await node.call("DEBUG", "RELOAD");
+    assert.deepEqual(await look(), before);
+    await node.call("CONFIG", "SET", "aof-use-rdb-preamble", "no");
+    await node.call("BGREWRITEAOF");
+    await until(() => node.log.includes("Background AOF rewrite finished successfully"));
+    await restart();
+    assert.deepEqual(await look(), before);
+
+    assert.equal(await client.call("Q.REMOVE", "jobs", receipt), 1);
+    const [, etag] = await client.call("SM.CAS", "top", "new", 0, 1);
+    assert(BigInt(etag) > BigInt(before[1][0][3]));
+    const size = await node.call("MEMORY", "USAGE", "mayfly{}0:live:SM:0:top");
+    assert(size > 9e6 && size < 12e6, `${size} bytes`);
+  });
+
+  it("has a key for a piece only while it holds something", async (t) => {
+    const { node, client } = await startBoth(t);
+    await client.call("SM.GET", "never", "k");
+    await client.call("SM.SET", "{a}", "k", 1);
+    assert.deepEqual(await gameKeys(node), ["mayfly{}0:live:SM:0:{a}"]);
+    await client.call("SM.DEL", "{a}", "k");
+    await client.call("Q.ADD", "brief", 1, "TTL", 0.05);
+    await until(async () => (await gameKeys(node)).length === 0);
+  });
+
+  it("lets go of what an operator deletes in Valkey", async (t) => {
+    const { node, client } = await startBoth(t);
+    for (const words of [["DEL", "mayfly{}0:live:SM:0:m"], ["FLUSHALL", "ASYNC"], ["FLUSHDB"]]) {
+      assert.equal(await client.call("SM.SET", "m", "k", 1), 0);
+      await node.call(...words);
+      assert.equal(await client.call("SM.SIZE", "m"), 0);
+    }
+    await client.call("SM.SET", "m", "k", 1);
+    await node.call("SELECT", 1);
+    await node.call("FLUSHDB");
+    assert.equal(await client.call("SM.SIZE", "m"), 1);
+  });
+
+  it("refuses growth at maxmemory, and serves the rest", async (t) => {
+    const { client, gateway } = await startBoth(t, { flags: ["--maxmemory", "8mb"] });
+    const value = JSON.stringify("x".repeat(30_000));
+    let stored = 0;
+    const full = await until(async () => {
+      const writes = Array.from({ length: 20 }, () => ["SM.SET", "m", `k${stored++}`, value]);
+      return (await client.pipeline(writes)).find((reply) => reply.status);
+    });
+    assert.match(full.message, /^TotalMemoryOverLimit .*maxmemory/);
+    assert.equal(await client.call("SM.SET", "m", "k0", value), 1);
+    assert.equal((await client.call("SM.GET", "m", "k1"))[0], value);
+    assert.equal((await gateway.cli(["keys", "create", "a", "--universe", 1])).code, 0);
+    assert.equal((await gateway.cli(["keys", "revoke", "a"])).code, 0);
+    assert((await client.call("SM.CLEAR", "m")) > 100);
+    await until(async () => (await client.send("SM.SET", "m", "k", value)) === 0);
+  });
+
+  it("answers a bad use of the module's commands with an error", async (t) => {
+    const node = await startValkey(t);
+    const key = "mayfly{}0:live:SM:0:m";
+    await assert.rejects(node.call("MAYFLY.RUN", key), /wrong number/);
+    await assert.rejects(node.call("MAYFLY.RUN", "other", "x"), /not the key of a piece/);
+    await assert.rejects(node.call("MAYFLY.RUN", key, "x".repeat(40)), /another version/);
+    await assert.rejects(node.call("MAYFLY.APPLY", key, 1, "x"), /only replication/);
+    assert.equal(await node.call("DBSIZE"), 0);
+  });
+
+  it("is reached with a password over TLS", async (t) => {
+    const { cert, key } = makeCertificate();
+    const port = somePort();
+    const files = ["--tls-cert-file", cert, "--tls-key-file", key, "--tls-ca-cert-file", cert];
+    const node = await startValkey(t, {
+      password: "sesame",
+      flags: ["--tls-port", port, ...files],
+    });
+    await node.call("ACL", "SETUSER", "game", "on", ">open", "~mayfly{*", "&mayfly{*", "+@all");
+    const secure = { address: `127.0.0.1:${port}` };
+    const own = ["--valkey-cert", cert, "--valkey-key", key, "--valkey-user", "game"];
+    const env = { MAYFLY_VALKEY_PASSWORD: "open" };
+    const gateway = await gatewayTo([secure], {
+      flags: [...own, "--valkey-ca", cert],
+      env,
+    }).start();
+    t.after(() => gateway.kill());
+    assert.deepEqual(await gateway.batch([["HM.SET", "m", "k", 1]]), [{ ok: 0 }]);
+
+    const flags = ["--valkey-timeout", 1];
+    const messages = await Promise.all([
+      refusal(secure, { flags: [...flags, ...own], env }),
+      refusal(node, { flags }),
+      refusal(node, { flags, env: { MAYFLY_VALKEY_PASSWORD: "guess" } }),
+    ]);
+    assert.match(messages[0], /certificate/);
+    assert.match(messages[1], /NOAUTH.*MAYFLY_VALKEY_PASSWORD/);
+    assert.match(messages[2], /WRONGPASS/);
+    assert.doesNotMatch(messages[2], /guess/);
+  });
+
+  it("stops a gateway's start with what to change", async (t) => {
+    const flags = ["--valkey-timeout", 1];
+    const bare = await startValkey(t, { module: false });
+    assert.match(await refusal(bare), /loadmodule .*mayfly-valkey\.so/);
+    const evicting = await startValkey(t, { flags: ["--maxmemory-policy", "allkeys-lru"] });
+    assert.match(await refusal(evicting), /allkeys-lru.*set `maxmemory-policy noeviction`/);
+    const unformed = await startValkey(t, { clustered: true });
+    await bare.kill();
+    const messages = await Promise.all([bare, unformed].map((node) => refusal(node, { flags })));
+    assert.match(messages[0], new RegExp(`${bare.address}: connection refused`, "i"));
+    assert.match(messages[1], /has no slots/);
+  });
+});

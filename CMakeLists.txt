@@ -11,6 +11,7 @@ include(cmake/Targets.cmake)
 mayfly_add_folders(src)
 mayfly_add_folders(sdk)
 add_subdirectory(packaging)
+add_subdirectory(web)
 
 if(MAYFLY_TESTS)
   enable_testing()

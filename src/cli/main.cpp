@@ -58,6 +58,7 @@ int main(int count, char** words) {
   cli::add_keys(root);
   cli::add_universes(root);
   cli::add_backup(root);
+  cli::add_demo(root);
 
   Expected<> outcome;
   try {

@@ -49,5 +49,6 @@ void add_call(Subcommand root);
 void add_keys(Subcommand root);
 void add_universes(Subcommand root);
 void add_backup(Subcommand root);
+void add_demo(Subcommand root);
 
 }  // namespace mayfly::cli

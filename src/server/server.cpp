@@ -2,8 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
+#include "api/dashboard/routes.h"
 #include "api/http/protocol.h"
 #include "api/standard_routes.h"
+#include "observe/monitor.h"
 #include "server/admin_key.h"
 #include "server/worker.h"
 
@@ -25,6 +27,7 @@ Expected<std::unique_ptr<Server>> Server::start(Settings settings, const Parts& 
       .and_then([&] { return server.make_registry(); })
       .and_then([&] {
         server.make_workers(parts);
+        server.make_monitor();
         api::add_standard_routes(server.routes_, [&server] { return server.ready_.load(); });
         for (const auto& worker : server.workers_) worker->start();
         return server.workers_[0]->run([&] { return server.begin_serving(); });
@@ -33,6 +36,7 @@ Expected<std::unique_ptr<Server>> Server::start(Settings settings, const Parts& 
 }
 
 Server::~Server() {
+  stop_monitor();
   for (const auto& worker : workers_) {
     worker->loop().post([&loop = worker->loop()] { loop.stop(); });
   }
@@ -95,6 +99,28 @@ void Server::make_workers(const Parts& parts) {
   workers_[0]->add_chore([this] { return registry_->tick(workers_[0]->router()); });
 }
 
+void Server::make_monitor() {
+  monitor_ = std::make_unique<observe::Monitor>(*registry_, storage_->clock(), [this] {
+    observe::StoreHealth health{.memory = storage_->memory_used()};
+    if (settings_.max_memory != engine::kUnlimited) health.max_memory = settings_.max_memory;
+    return health;
+  });
+  for (const auto& worker : workers_) {
+    observe::Station& station =
+        monitor_->attach(worker->router(), [&loop = worker->loop()] { loop.wake(); });
+    worker->context().observer = &station.observer();
+    worker->add_chore([&station] { return station.tick(); });
+  }
+  dashboard::add_routes(routes_, *monitor_);
+}
+
+void Server::stop_monitor() {
+  if (!monitor_ || std::exchange(monitor_stopped_, true)) return;
+  for (auto worker = workers_.rbegin(); worker != workers_.rend(); ++worker) {
+    (*worker)->run([&] { return monitor_->stop((*worker)->router()); });
+  }
+}
+
 Task<Expected<>> Server::begin_serving() {
   Expected<> loaded = co_await registry_->load(workers_[0]->router());
   co_return loaded.and_then([this] { return listen(); });
@@ -126,6 +152,7 @@ Expected<> Server::listen() {
 
 void Server::drain() {
   withdraw();
+  stop_monitor();
   workers_[0]->loop().post([this] {
     resp_listener_->close();
     http_listener_->close();

@@ -14,6 +14,10 @@
 #include "server/settings.h"
 #include "server/storage.h"
 
+namespace mayfly::observe {
+class Monitor;
+}
+
 namespace mayfly::server {
 
 class Worker;
@@ -47,6 +51,8 @@ class Server {
   Expected<> open_storage(const Parts& parts);
   Expected<> make_registry();
   void make_workers(const Parts& parts);
+  void make_monitor();
+  void stop_monitor();
   // On the first loop.
   Task<Expected<>> begin_serving();
   Expected<> listen();
@@ -57,6 +63,8 @@ class Server {
   router::WaitList wait_list_;
   std::unique_ptr<Storage> storage_;
   std::optional<policy::Registry> registry_;
+  std::unique_ptr<observe::Monitor> monitor_;
+  bool monitor_stopped_ = false;
   http::Routes routes_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::unique_ptr<net::Listener> resp_listener_;

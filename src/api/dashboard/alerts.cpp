@@ -1,0 +1,127 @@
+#include "api/dashboard/call.h"
+#include "api/dashboard/routes.h"
+
+namespace mayfly::dashboard {
+namespace {
+
+using namespace observe;
+
+void write_alerts(Call& call, std::span<const Rule> rules, const Alerts& alerts, bool built_in) {
+  for (Rule rule : rules) {
+    call.out.object();
+    call.field("builtIn", built_in).field("hasReceivers", !rule.receivers.empty());
+    if (!call.key.admin) rule.receivers.clear();
+    call.field("rule", rule);
+    if (const auto found = alerts.states.find(rule.id); found != alerts.states.end()) {
+      const AlertState& state = found->second;
+      if (state.since) call.field("since", state.since).field("text", explain(rule, state.value));
+      if (state.notice && call.key.admin) {
+        call.field("notified", state.notice->at).field("deliveries", state.deliveries);
+      }
+    }
+    call.out.end_object();
+  }
+}
+
+Task<Expected<>> list_alerts(Call& call) {
+  auto own = co_await load_alerts(call.loop, call.scope);
+  if (!own) co_return error_in(own);
+  // The server's memory is every universe's together, so its alerts are the admin's alone.
+  Expected<Alerts> server;
+  if (call.key.admin) server = co_await load_alerts(call.loop, engine::kSystemScope);
+  if (!server) co_return error_in(server);
+
+  call.field("now", call.loop.now()).out.key("alerts").array();
+  write_alerts(call, built_in_rules(call.scope), *own, true);
+  if (call.key.admin) write_alerts(call, built_in_rules(engine::kSystemScope), *server, true);
+  write_alerts(call, own->rules, *own, false);
+  call.out.end_array();
+  own->episodes.insert(own->episodes.end(), server->episodes.begin(), server->episodes.end());
+  call.field("episodes", own->episodes);
+  co_return Expected<>();
+}
+
+// A key other than the admin's may not change who is told of what.
+Expected<> check_may_change(const Call& call, const Rule& rule) {
+  if (call.key.admin || rule.receivers.empty()) return {};
+  return failure(Status::AccessDenied,
+                 "only the admin key sets or changes an alert with receivers");
+}
+
+Expected<> check_may_replace(const Call& call, const Alerts& alerts, std::string_view id) {
+  const auto old = std::ranges::find(alerts.rules, id, &Rule::id);
+  if (old != alerts.rules.end()) return check_may_change(call, *old);
+  return failure(Status::NoItemFound, "there is no custom alert " + quoted_for_message(id));
+}
+
+Task<Expected<>> change(Call& call, Shelf<Alerts>::Change edit) {
+  const auto alerts = co_await change_alerts(call.loop, call.scope, std::move(edit));
+  if (!alerts) co_return error_in(alerts);
+  call.monitor.rules_changed(call.scope, *alerts);
+  co_return Expected<>();
+}
+
+Task<Expected<>> put_alert(Call& call) {
+  auto rule = from_json<Rule>(call.exchange.request.body);
+  if (!rule) co_return error_in(rule);
+  const Expected<> fit = check_may_change(call, *rule).and_then([&] { return check(*rule); });
+  if (!fit) co_return fit;
+
+  const auto receivers = co_await load_receivers(call.loop);
+  if (!receivers) co_return error_in(receivers);
+  const std::set<std::string> names(rule->receivers.begin(), rule->receivers.end());
+  for (const std::string& name : names) {
+    if (!receivers->find(name))
+      co_return invalid("there is no receiver " + quoted_for_message(name));
+  }
+  rule->receivers.assign(names.begin(), names.end());
+
+  const bool is_new = rule->id.empty();
+  if (is_new) rule->id = random_id();
+  call.field("id", rule->id);
+  const Shelf<Alerts>::Change put = [&](Alerts& alerts) {
+    return (is_new ? Expected<>() : check_may_replace(call, alerts, rule->id))
+        .and_then([&] { return alerts.put(*rule); })
+        .map([] { return true; });
+  };
+  co_return co_await change(call, put);
+}
+
+Task<Expected<>> remove_alert(Call& call) {
+  const std::string_view id = call.exchange.request.parameter("id");
+  return change(call, [&call, id](Alerts& alerts) -> Expected<bool> {
+    const auto rule = std::ranges::find(alerts.rules, id, &Rule::id);
+    if (rule == alerts.rules.end()) return false;
+    return check_may_change(call, *rule).map([&] {
+      alerts.remove(id, call.loop.now());
+      return true;
+    });
+  });
+}
+
+}  // namespace
+
+void add_alert_routes(http::Routes& routes, Monitor& monitor) {
+  routes.add({.pattern = "/v1/admin/universes/{universe}/alerts",
+              .access = http::Access::Key,
+              .needs = kObserver,
+              .summary = "Built-in and custom alerts, and when they fired.",
+              .handler = json_handler(monitor, list_alerts)});
+  routes.add({.method = http::Method::Post,
+              .pattern = "/v1/admin/universes/{universe}/alerts",
+              .access = http::Access::Key,
+              .needs = kObserver,
+              .summary = "Add a custom alert, or with `id` replace one.",
+              .example_body = R"({"name":"Lobby is backed up","metric":"items","threshold":500,)"
+                              R"("minutes":5,"level":"warning",)"
+                              R"("structure":{"kind":"Q","name":"lobby"},"receivers":[]})",
+              .handler = json_handler(monitor, put_alert)});
+  routes.add({.method = http::Method::Delete,
+              .pattern = "/v1/admin/universes/{universe}/alerts/{id}",
+              .access = http::Access::Key,
+              .needs = kObserver,
+              .summary = "Remove a custom alert.",
+              .handler = json_handler(monitor, remove_alert)});
+}
+
+}  // namespace mayfly::dashboard

@@ -1,0 +1,122 @@
+#include "api/dashboard/call.h"
+#include "api/dashboard/routes.h"
+
+// The data browser's reads, which cost no units and show in no chart.
+namespace mayfly::dashboard {
+namespace {
+
+using engine::Kind;
+using engine::Verb;
+
+constexpr std::uint32_t kPageSize = 25;
+constexpr std::size_t kPreviewBytes = 4096;
+
+std::string_view preview_of(std::string_view value) {
+  if (value.size() <= kPreviewBytes) return value;
+  std::size_t end = kPreviewBytes;
+  while ((value[end] & 0xC0) == 0x80) --end;
+  return value.substr(0, end);
+}
+
+// Values and sort keys go as strings of JSON, so that the browser's parser rounds nothing.
+void write_item(Call& call, const core::ItemView& item, bool whole) {
+  call.out.object();
+  call.field("key", item.key).field("value", whole ? item.value : preview_of(item.value));
+  call.field("bytes", std::ssize(item.value)).field("etag", item.etag);
+  call.field("timeLeft", item.deadline - call.loop.now());
+  call.field("hidden", item.hidden).field("deliveries", std::int64_t{item.deliveries});
+  if (item.sort_key.type == core::SortKey::Type::Number) {
+    call.field("sortKey", observe::to_json(item.sort_key.number));
+  } else if (item.sort_key.type == core::SortKey::Type::String) {
+    call.field("sortKey", observe::to_json(item.sort_key.text));
+  }
+  call.out.end_object();
+}
+
+Task<Expected<>> list_names(Call& call) {
+  const auto prefix = call.text("prefix");
+  if (!prefix) co_return error_in(prefix);
+  const engine::Operation list{.verb = Verb::Structures,
+                               .count = kPageSize,
+                               .piece = {.scope = call.scope},
+                               .key = *prefix,
+                               .cursor = call.exchange.request.query("cursor").value_or("")};
+  const auto page = co_await observe::inspect(call.loop, list);
+  if (!page) co_return error_in(page);
+  std::vector<observe::Contents> contents;
+  for (const auto& view : page->structures) contents.push_back(observe::Contents::of(view));
+  call.field("contents", contents).field("cursor", page->text);
+  co_return Expected<>();
+}
+
+Expected<engine::Operation> read_of(Call& call, Kind kind) {
+  const auto name = call.text("name");
+  const auto key = call.text("key");
+  if (!name) return error_in(name);
+  if (!key) return error_in(key);
+  if (name->empty() || count_characters(*name) > 128U || count_characters(*key) > 128U) {
+    return invalid("name and key must have 1 to 128 characters");
+  }
+
+  engine::Operation read{.count = kPageSize, .piece = {call.scope, *name, kind}, .key = *key};
+  if (!key->empty()) {
+    if (kind == Kind::Queue) return invalid("a queue's items cannot be looked up by key");
+    read.verb = Verb::Get;
+  } else if (kind == Kind::SortedMap) {
+    const auto rank = call.number("cursor", 1);
+    if (!rank || *rank == 0) return invalid("cursor must be one that an earlier page gave");
+    read.verb = Verb::Slice;
+    read.rank = *rank;
+    read.descending = call.exchange.request.query("order") == "desc";
+    ++read.count;  // tells whether another page follows
+  } else {
+    read.verb = Verb::List;
+    read.cursor = call.exchange.request.query("cursor").value_or("");
+  }
+  return read;
+}
+
+template <Kind kind>
+Task<Expected<>> list_items(Call& call) {
+  const auto read = read_of(call, kind);
+  if (!read) co_return error_in(read);
+  const auto page = co_await observe::inspect(call.loop, *read);
+  if (!page) co_return error_in(page);
+
+  std::string cursor(read->verb == Verb::List ? page->text : "");
+  auto items = page->items;
+  if (read->verb == Verb::Slice && items.size() > kPageSize) {
+    items = items.first(kPageSize);
+    cursor = std::to_string(read->rank + kPageSize);
+  }
+  call.field("cursor", cursor).out.key("items").array();
+  for (const core::ItemView& item : items) write_item(call, item, read->verb == Verb::Get);
+  call.out.end_array();
+  co_return Expected<>();
+}
+
+}  // namespace
+
+void add_item_routes(http::Routes& routes, observe::Monitor& monitor) {
+  const auto add = [&](std::string_view pattern, command::Rights right, std::string_view summary,
+                       std::string_view example_query, Handler handler) {
+    routes.add({.pattern = pattern,
+                .access = http::Access::Key,
+                .needs = {.all = static_cast<command::Rights>(kObserver.all | right)},
+                .summary = summary,
+                .example_query = example_query,
+                .handler = json_handler(monitor, handler)});
+  };
+  add("/v1/admin/universes/{universe}/names", 0, "A page of structures, by name.",
+      "prefix=a&cursor=", list_names);
+  add("/v1/admin/universes/{universe}/items/HM", command::right::kHashMapRead,
+      "A page of a hash map, or one key of it.",
+      "name=inventory&key=&cursor=", list_items<Kind::HashMap>);
+  add("/v1/admin/universes/{universe}/items/SM", command::right::kSortedMapRead,
+      "A page of a sorted map, or one key of it.", "name=scores&key=&cursor=1&order=desc",
+      list_items<Kind::SortedMap>);
+  add("/v1/admin/universes/{universe}/items/Q", command::right::kQueuePeek,
+      "A page of a queue, hidden items included.", "name=lobby&cursor=", list_items<Kind::Queue>);
+}
+
+}  // namespace mayfly::dashboard

@@ -1,0 +1,177 @@
+#include "api/dashboard/call.h"
+#include "api/dashboard/routes.h"
+#include "base/version.h"
+#include "observe/advice.h"
+#include "observe/exposition.h"
+
+namespace mayfly::dashboard {
+namespace {
+
+using namespace observe;
+
+Task<Expected<>> describe_caller(Call& call) {
+  const policy::Key& key = call.key;
+  std::vector<std::uint64_t> universes{key.universe};
+  if (key.admin) {
+    universes.clear();
+    for (const policy::Universe& universe : call.exchange.context.registry.universes()) {
+      universes.push_back(universe.id);
+    }
+  }
+  std::vector<std::string_view> scopes;
+  for (const engine::Scope scope : {engine::Scope::Live, engine::Scope::Test}) {
+    if (key.covers({key.universe, scope})) scopes.push_back(name_of(scope));
+  }
+  std::vector<std::string_view> apis;
+  std::vector<std::string_view> allowed;
+  for (const command::Spec& spec : command::table()) {
+    apis.push_back(spec.name);
+    if (spec.needs.met_by(key.rights)) allowed.push_back(spec.name);
+  }
+  call.field("name", key.name).field("admin", key.admin).field("universes", universes);
+  call.field("scopes", scopes).field("allowed", allowed).field("apis", apis);
+  call.field("statuses", Names<Status>::all()).field("metrics", metrics());
+  call.field("version", version());
+  co_return Expected<>();
+}
+
+void write_figures(Call& call, const Figures& figures) {
+  ByName<ByName<std::int64_t>> requests;
+  figures.for_each_count([&](std::string_view api, Status status, std::int64_t count) {
+    requests[std::string(api)].emplace(name_of(status), count);
+  });
+  call.field("requests", requests).out.key("units").object();
+  for (const auto& [api, calls] : figures.calls) call.field(api, calls[kUnitsColumn]);
+  call.out.end_object();
+
+  constexpr std::pair<std::string_view, double> kPercentiles[] = {
+      {"p50", 50}, {"p90", 90}, {"p99", 99}, {"p999", 99.9}};
+  for (const auto& [name, percent] : kPercentiles) {
+    const auto seconds = figures.percentile(percent);
+    if (seconds) call.field(name, std::round(*seconds * 1e8) / 1e8);
+  }
+  for (const std::string_view name : Names<Gauge>::all()) {
+    if (const auto level = figures.level(*enum_named<Gauge>(name))) call.field(name, *level);
+  }
+}
+
+Task<Expected<>> read_history(Call& call) {
+  const Millis now = call.loop.now();
+  const auto last = call.number("last", kHour / kSecond);
+  if (!last) co_return error_in(last);
+  const auto asked_to = call.number("to", now);
+  if (!asked_to) co_return error_in(asked_to);
+  const auto asked_from = call.number("from", *asked_to - *last * kSecond);
+  if (!asked_from) co_return error_in(asked_from);
+  const Millis from = std::max(*asked_from, now - kHistoryLength);
+  const Millis to = std::min(*asked_to, now) + 1;
+  if (from >= to) co_return invalid("from and to must be a range that overlaps the last 30 days");
+
+  const auto levels = co_await call.monitor.levels(call.loop, call.scope);
+  if (!levels) co_return error_in(levels);
+  const Millis step = step_for(from, to, now);
+  if (step == kSecond) call.monitor.attend_to(call.scope);
+  call.field("now", now).field("from", floor_to(from, step)).field("to", to).field("step", step);
+
+  Figures total;
+  const History::Visit visit = [&](Millis start, const Figures& figures) {
+    call.out.object();
+    write_figures(call.field("at", start), figures);
+    call.out.end_object();
+    total.add(figures);
+  };
+  History history(call.loop, call.scope);
+  call.out.key("points").array();
+  const auto read = co_await history.read(step, from, to, visit);
+  call.out.end_array();
+  for (const auto& [name, figures] : {std::pair("total", total), std::pair("current", *levels)}) {
+    call.out.key(name).object();
+    write_figures(call, figures);
+    call.out.end_object();
+  }
+  if (call.key.admin) call.field("server", call.monitor.health());
+  co_return read;
+}
+
+Task<Expected<>> read_structures(Call& call) {
+  auto activity = co_await load_activity(call.loop, call.scope);
+  if (!activity) co_return error_in(activity);
+  const auto survey = co_await call.monitor.recent_survey(call.loop, call.scope, *activity);
+  if (!survey) co_return error_in(survey);
+  const auto levels = co_await call.monitor.levels(call.loop, call.scope);
+  if (!levels) co_return error_in(levels);
+
+  std::erase_if(activity->keys, [](const Use& use) { return !use.counts.reliable(); });
+  const engine::Limits limits = call.monitor.limits(call.scope);
+  const engine::Limits roblox = call.monitor.roblox_limits(call.scope);
+  call.field("taken", survey->taken).field("structures", survey->structures);
+  call.field("items", survey->items).field("bytes", survey->bytes);
+  call.field("contents", survey->notable);
+  call.field("busiest", activity->structures).field("hotKeys", activity->keys);
+  call.field("advice", advise({*activity, *survey, *levels, limits, roblox}));
+  co_return Expected<>();
+}
+
+Task<Expected<>> read_errors(Call& call) {
+  const auto report = co_await load_errors(call.loop, call.scope);
+  if (!report) co_return error_in(report);
+  ByName<std::string_view> advice;
+  for (const ErrorGroup& group : report->groups) {
+    advice.emplace(name_of(group.status), advice_for(group.status));
+  }
+  call.field("now", call.loop.now()).field("groups", report->groups).field("advice", advice);
+  co_return Expected<>();
+}
+
+Task<Expected<>> forget_errors(Call& call) {
+  const auto cleared = co_await clear_errors(call.loop, call.scope);
+  co_return cleared.map([](bool) {});
+}
+
+Task<> expose(Monitor& monitor, http::Exchange& exchange) {
+  constexpr std::size_t kScopesPerTurn = 16;
+  const policy::Key key = exchange.session.key();
+  Loop& loop = monitor.loop_of(exchange.context.router);
+  const std::vector<engine::ScopeId> scopes = monitor.scopes_seen();
+  Exposition exposition;
+  std::size_t added = 0;
+  for (const engine::ScopeId scope : scopes) {
+    if (scope == engine::kSystemScope || !key.covers(scope)) continue;
+    exposition.add_scope(scope, monitor.totals(scope));
+    if (++added % kScopesPerTurn == 0) co_await loop.pause();
+  }
+  if (key.admin) exposition.add_server(monitor.health(), monitor.totals(engine::kSystemScope));
+  exchange.response.content_type = "text/plain; version=0.0.4; charset=utf-8";
+  exposition.write(exchange.response.body);
+}
+
+}  // namespace
+
+void add_usage_routes(http::Routes& routes, Monitor& monitor) {
+  const auto add = [&](std::string_view pattern, std::string_view summary, http::Handler handler,
+                       std::string_view example_query = {}) {
+    routes.add({.pattern = pattern,
+                .access = http::Access::Key,
+                .needs = kObserver,
+                .summary = summary,
+                .example_query = example_query,
+                .handler = std::move(handler)});
+  };
+  add("/metrics", "This process's figures for Prometheus, of the scopes that the key covers.",
+      std::bind_front(expose, std::ref(monitor)));
+  add("/v1/admin/me", "What the key may see and do.", json_handler(monitor, describe_caller));
+  add("/v1/admin/universes/{universe}/history",
+      "Requests, units, latency and memory, in the `last` seconds or `from` and `to` a Unix ms.",
+      json_handler(monitor, read_history), "last=3600&from=0&to=99999999999999");
+  add("/v1/admin/universes/{universe}/structures",
+      "The largest and busiest structures, hot keys, and advice.",
+      json_handler(monitor, read_structures));
+  add("/v1/admin/universes/{universe}/errors", "The error report.",
+      json_handler(monitor, read_errors));
+  routes.add({.method = http::Method::Delete,
+              .pattern = "/v1/admin/universes/{universe}/errors",
+              .summary = "Empty the error report.",
+              .handler = json_handler(monitor, forget_errors)});
+}
+
+}  // namespace mayfly::dashboard

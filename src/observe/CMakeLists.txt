@@ -1,0 +1,1 @@
+mayfly_library(observe mayfly_policy CURL::libcurl spdlog::spdlog Threads::Threads)

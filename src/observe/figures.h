@@ -1,0 +1,87 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/status.h"
+#include "observe/document.h"
+
+namespace mayfly::observe {
+
+// Levels, of which a span of time keeps the highest. The numbers are stored: only append.
+enum class Gauge : std::uint8_t {
+  Memory,
+  MemoryQuota,
+  MemoryPercent,
+  RobloxMemoryQuota,
+  UnitsUsed,  // in the 60 s before
+  UnitsQuota,
+  UnitsPercent,
+  RobloxUnitsQuota,
+  Users,
+  Items,          // of one structure
+  OldestSeconds,  // of one queue
+};
+
+template <>
+struct Names<Gauge> {
+  static std::span<const std::string_view> all();
+};
+
+// Two bins for each doubling, from under 384 ns to over 12 s.
+inline constexpr std::size_t kLatencyBins = 52;
+
+constexpr std::size_t latency_bin(std::uint64_t nanoseconds) {
+  const std::uint64_t steps = std::max<std::uint64_t>(nanoseconds >> 7, 2);
+  const auto doublings = static_cast<std::size_t>(std::bit_width(steps)) - 2;
+  return std::min(2 * doublings + ((steps >> doublings) & 1), kLatencyBins - 1);
+}
+
+// Where a bin starts, in seconds.
+double latency_edge(std::size_t bin);
+
+// The calls of one API: their request units, then a count for each status up to the last that
+// occurred.
+using Calls = std::vector<std::int64_t>;
+inline constexpr std::size_t kUnitsColumn = 0;
+inline constexpr std::size_t kCallColumns = kStatusCount + 1;
+constexpr std::size_t column_of(Status status) { return static_cast<std::size_t>(status) + 1; }
+
+// What happened in one span of time. Spans add up to longer ones, and gateways to a cluster.
+struct Figures {
+  static void fields(auto& self, auto field) {
+    field("calls", self.calls);
+    field("bins", self.latency);
+    field("ns", self.nanoseconds);
+    field("gauges", self.gauges);
+  }
+
+  void add(const Figures& more);
+  bool empty() const { return calls.empty() && gauges.empty(); }
+
+  // Calls `visit(api, status, count)` for each count that is not zero.
+  void for_each_count(auto visit) const {
+    for (const auto& [api, columns] : calls) {
+      for (std::size_t column = kUnitsColumn + 1; column < columns.size(); ++column) {
+        if (columns[column] == 0 || column >= kCallColumns) continue;
+        visit(std::string_view(api), static_cast<Status>(column - 1), columns[column]);
+      }
+    }
+  }
+
+  void raise(Gauge gauge, double level);
+  std::optional<double> level(Gauge gauge) const;
+
+  // In seconds, interpolated within a bin. Nothing if no command was timed.
+  std::optional<double> percentile(double percent) const;
+
+  ByName<Calls> calls;                        // by command name
+  std::vector<std::int64_t> latency;          // commands in each bin
+  double nanoseconds = 0;                     // their sum
+  std::vector<std::optional<double>> gauges;  // by Gauge
+};
+
+}  // namespace mayfly::observe

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "observe/alerter.h"
+#include "observe/ledger.h"
+#include "observe/survey.h"
+
+namespace mayfly::policy {
+class Registry;
+}
+
+namespace mayfly::observe {
+
+// How the store as a whole is doing. Each figure becomes a gauge of engine::kSystemScope in
+// Monitor::measure_server(), where that scope's built-in rules see it.
+struct StoreHealth {
+  static void fields(auto& self, auto field) {
+    field("memory", self.memory);
+    field("maxMemory", self.max_memory);
+  }
+
+  std::int64_t memory = 0;  // real bytes
+  std::optional<std::int64_t> max_memory;
+};
+
+// A scope as this process has seen it since it started.
+struct Totals {
+  Figures counted;
+  Figures levels;                        // the latest
+  std::array<std::int64_t, 2> firing{};  // alerts, by Level
+};
+
+class Monitor;
+
+// One event loop's part of the monitor.
+class Station {
+ public:
+  Station(Monitor& monitor, router::Router& router, std::function<void()> wake);
+
+  policy::Observer& observer() { return recorder_; }
+  Loop& loop() { return loop_; }
+
+  // At the end of every turn, before Backend::commit(). Returns when it is next due.
+  Millis tick();
+
+  // Hands over its last counts, and ends its jobs.
+  void stop();
+
+ private:
+  Monitor& monitor_;
+  Recorder recorder_;
+  Loop loop_;
+};
+
+// Gathers what the event loops count, adds it to the stored records, and reviews the alerts. One in
+// each process. Its own work runs on the first station's loop, and any loop may ask it questions.
+class Monitor {
+ public:
+  // Any thread may call `health`.
+  Monitor(policy::Registry& registry, const Clock& clock, std::function<StoreHealth()> health);
+
+  // Once for each event loop, before any of them runs.
+  Station& attach(router::Router& router, std::function<void()> wake);
+  Loop& loop_of(const router::Router& router) { return station_of(router).loop(); }
+
+  // On each loop in turn while they still run, the first one last, which stores what is left.
+  Task<Expected<>> stop(const router::Router& router);
+
+  StoreHealth health() const { return health_(); }
+  Courier& courier() { return courier_; }
+
+  // The scope's gauges right now.
+  Task<Expected<Figures>> levels(Loop& loop, engine::ScopeId scope) const;
+  engine::Limits limits(engine::ScopeId scope) const;
+  // As they would be under the `roblox` preset, with the same users.
+  engine::Limits roblox_limits(engine::ScopeId scope) const;
+
+  // A recent survey. The more structures a scope has, the longer one is reused.
+  Task<Expected<Survey>> recent_survey(Loop& loop, engine::ScopeId scope, const Activity& activity);
+
+  // Has an idle scope measured in the next round, as if it were in use.
+  void attend_to(engine::ScopeId scope);
+  // Has a scope's changed rules take effect at once in this process.
+  void rules_changed(engine::ScopeId scope, const Alerts& alerts);
+
+  std::vector<engine::ScopeId> scopes_seen() const;
+  Totals totals(engine::ScopeId scope) const;
+
+ private:
+  friend class Station;
+
+  // Of the first station's loop alone.
+  struct Book {
+    explicit Book(engine::ScopeId scope) : ledger(scope) {}
+
+    Ledger ledger;
+    bool used = false;  // since the last round
+    bool unreviewed = false;
+    bool held_memory = false;
+    Millis reviewed = 0;  // store time
+  };
+
+  struct Shared {
+    Totals totals;
+    std::vector<Structure> watched;
+    std::optional<Survey> survey;
+  };
+
+  Station& station_of(const router::Router& router);
+  void receive(std::vector<std::unique_ptr<Tally>> tallies);
+  std::vector<Structure> watched(engine::ScopeId scope) const;
+  void publish(engine::ScopeId scope, const Alerts& alerts);
+  Millis tick(Loop& loop);
+  bool absorb_one();
+  Book& book_of(engine::ScopeId scope) { return books_.try_emplace(scope, scope).first->second; }
+  Task<> round(Loop& loop);
+  Task<> measure_scope(Loop& loop, engine::ScopeId scope, Book& book);
+  Task<> measure_watched(Loop& loop, engine::ScopeId scope, Book& book);
+  void measure_server(Loop& loop, Book& book);
+  Task<> review(Loop& loop, engine::ScopeId scope, Book& book);
+
+  policy::Registry& registry_;
+  const Clock& clock_;
+  std::function<StoreHealth()> health_;
+  std::list<Station> stations_;
+  Courier courier_;
+
+  Alerter alerter_{courier_};
+  std::map<engine::ScopeId, Book> books_;
+  Task<> round_;
+  Millis next_round_ = 0;
+  Millis next_sweep_ = 0;
+
+  mutable std::mutex mutex_;
+  std::deque<std::unique_ptr<Tally>> inbox_;
+  std::set<engine::ScopeId> attended_;
+  std::map<engine::ScopeId, Shared> shared_;
+};
+
+}  // namespace mayfly::observe

@@ -1,0 +1,198 @@
+#include "observe/recorder.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace mayfly::observe {
+namespace {
+
+using engine::Verb;
+
+// In each second this many commands of a scope are all sampled, the next as many one in two, and so
+// on.
+constexpr std::int64_t kExactRequests = 500;
+constexpr std::size_t kGroupsPerSecond = 32;
+constexpr std::size_t kLongestText = 512;
+
+std::vector<std::int64_t> without_trailing_zeros(std::span<const std::int64_t> counts) {
+  while (!counts.empty() && counts.back() == 0) counts = counts.first(counts.size() - 1);
+  return {counts.begin(), counts.end()};
+}
+
+// A refused command's words can be any bytes, of any length.
+bool is_presentable(std::string_view text) {
+  return text.size() <= kLongestText && count_characters(text).has_value();
+}
+
+std::string presentable(std::string_view text) {
+  return is_presentable(text) ? std::string(text) : quoted_for_message(text);
+}
+
+// The parser quotes a word that is out of place, and that word may be a value.
+std::string message_of(const command::Command& command, const engine::Result& result) {
+  std::string message = presentable(result.text);
+  if (command.refusal != Status::InvalidRequest || command.spec == nullptr) return message;
+  const std::size_t open = message.find(" '");
+  const std::size_t close = message.rfind('\'');
+  if (open != std::string::npos) message.replace(open + 2, close - open - 2, "...");
+  return message;
+}
+
+Counts counts_of(const command::Command& command, const engine::Result& result,
+                 std::int64_t weight) {
+  const engine::Operation& op = command.op;
+  Counts counts{.samples = 1, .requests = weight, .units = weight * result.units};
+  if (command::writes(*command.spec)) counts.write_units = counts.units;
+  if (is_failure(result.status)) counts.failures = weight;
+  if (result.replayed) return counts;
+
+  if (op.verb == Verb::Read && !is_failure(result.status)) {
+    if (command.wait == 0) counts.polls = weight;
+    if (result.items.empty()) counts.empty_polls = counts.polls;
+    if (op.hide > 0) counts.taken = weight * std::ssize(result.items);
+  } else if (op.verb == Verb::Remove || op.verb == Verb::Release || op.verb == Verb::Cancel) {
+    counts.settled = weight * result.count;
+  } else if (op.verb == Verb::CompareSet || op.verb == Verb::MultiCompareSet) {
+    counts.updates = weight;
+    if (result.status == Status::DataUpdateConflict) counts.conflicts = weight;
+  }
+  if (!op.value.empty() && op.ttl != engine::kKeepTtl) {
+    counts.stores = weight;
+    if (op.ttl > kDay) counts.long_stores = weight;
+  }
+  return counts;
+}
+
+}  // namespace
+
+CallGrid::CallGrid() : rows_(command::table().size() + 1) {}
+
+Figures CallGrid::figures() const {
+  const auto table = command::table();
+  Figures figures;
+  for (std::size_t api = 0; api < rows_.size(); ++api) {
+    Calls calls = without_trailing_zeros(rows_[api]);
+    if (calls.empty()) continue;
+    figures.calls.emplace(api < table.size() ? table[api].name : kUnknownApi, std::move(calls));
+  }
+  return figures;
+}
+
+Figures Tally::figures() const {
+  Figures figures = calls.figures();
+  figures.latency = without_trailing_zeros(latency);
+  figures.nanoseconds = nanoseconds;
+  return figures;
+}
+
+Recorder::Recorder(const Clock& clock, WatchList watch_list)
+    : clock_(clock), watch_list_(std::move(watch_list)) {}
+
+void Recorder::record(const policy::Caller& caller, const command::Command& command,
+                      const engine::Result& result) {
+  Tally& tally = tally_of(caller.scope);
+  const std::size_t api = command.spec != nullptr
+                              ? static_cast<std::size_t>(command.spec - table_.data())
+                              : table_.size();
+  tally.calls.count(api, result);
+  for (Tally::Watched& watched : tally.watched) {
+    if (watched.structure.holds(command.op.piece)) watched.calls.count(api, result);
+  }
+  if (--tally.until_sample == 0) [[unlikely]] {
+    sample(tally, command, result);
+  }
+  if (is_failure(result.status)) [[unlikely]] {
+    report(tally, caller, command, result);
+  }
+}
+
+void Recorder::timed(const policy::Caller& caller, std::size_t commands,
+                     std::chrono::nanoseconds took) {
+  Tally& tally = tally_of(caller.scope);
+  const auto count = static_cast<std::int64_t>(commands);
+  tally.latency[latency_bin(static_cast<std::uint64_t>(took.count()))] += count;
+  tally.nanoseconds += static_cast<double>(took.count() * count);
+}
+
+std::vector<std::unique_ptr<Tally>> Recorder::take() {
+  std::vector<std::unique_ptr<Tally>> taken;
+  taken.reserve(tallies_.size());
+  for (auto& [scope, tally] : tallies_) taken.push_back(std::move(tally));
+  tallies_.clear();
+  current_ = nullptr;
+  due_ = kNever;
+  return taken;
+}
+
+Tally& Recorder::open(engine::ScopeId scope) {
+  std::unique_ptr<Tally>& tally = tallies_[scope];
+  if (!tally) {
+    if (due_ == kNever) {
+      const Millis now = unix_now();
+      second_ = now - now % kSecond;
+      due_ = second_ + kSecond - clock_.skew();
+    }
+    tally = std::make_unique<Tally>();
+    tally->scope = scope;
+    tally->second = second_;
+    for (Structure& structure : watch_list_(scope))
+      tally->watched.push_back({std::move(structure)});
+  }
+  current_ = tally.get();
+  return *current_;
+}
+
+[[gnu::noinline]] void Recorder::sample(Tally& tally, const command::Command& command,
+                                        const engine::Result& result) {
+  const std::int64_t weight = tally.sample_weight;
+  tally.sampled_requests += weight;
+  // A random gap, since a fixed one would keep landing on one step of a game's loop.
+  const std::int64_t widest = 2 * (tally.sampled_requests / kExactRequests) + 1;
+  tally.until_sample = tally.sample_weight = 1 + static_cast<std::int64_t>(random_()) % widest;
+
+  const engine::Operation& op = command.op;
+  if (command.refusal != Status::Success || op.piece.name.empty()) return;
+  const bool keyed = op.piece.kind != engine::Kind::Queue;
+  tally.samples.push_back({.kind = op.piece.kind,
+                           .name = tally.sample_texts.keep(op.piece.name),
+                           .key = keyed ? tally.sample_texts.keep(op.key) : std::string_view(),
+                           .value_bytes = std::ssize(op.value),
+                           .counts = counts_of(command, result, weight)});
+}
+
+[[gnu::noinline]] void Recorder::report(Tally& tally, const policy::Caller& caller,
+                                        const command::Command& command,
+                                        const engine::Result& result) {
+  const engine::PieceId& piece = command.op.piece;
+  const std::string_view api = command.spec != nullptr ? command.spec->name : kUnknownApi;
+  std::vector<ErrorGroup>& groups = tally.errors.groups;
+  const auto find = [&](bool named) {
+    return std::ranges::find_if(groups, [&](const ErrorGroup& group) {
+      return group.status == result.status &&
+             (group.structure ? named && group.structure->holds(piece) : !named) &&
+             group.api == api;
+    });
+  };
+
+  auto group = find(true);
+  if (group == groups.end()) {
+    const bool named =
+        groups.size() < kGroupsPerSecond && !piece.name.empty() && is_presentable(piece.name);
+    if (!named) group = find(false);
+    if (group == groups.end()) {
+      group = groups.insert(
+          group, {.status = result.status, .api = std::string(api), .first = unix_now()});
+      if (named) group->structure = Structure{piece.kind, std::string(piece.name)};
+    }
+  }
+
+  ++group->count;
+  if (group->samples.size() == ErrorGroup::kSamples) return;
+  group->last = unix_now();
+  group->samples.insert(group->samples.begin(),
+                        {group->last, presentable(command.op.key), message_of(command, result),
+                         presentable(caller.key_name), presentable(caller.client)});
+}
+
+}  // namespace mayfly::observe

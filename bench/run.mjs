@@ -2,7 +2,7 @@ import { cluster } from "./groups/cluster.mjs";
 import { commands } from "./groups/commands.mjs";
 import { http } from "./groups/http.mjs";
 import { inputs, mixed, sortKeys } from "./groups/inputs.mjs";
-import { clients, tls } from "./groups/interfaces.mjs";
+import { clients, dashboard, luau, tls } from "./groups/interfaces.mjs";
 import { limits } from "./groups/limits.mjs";
 import { scale, small } from "./groups/size.mjs";
 import { snapshot, stalls } from "./groups/stalls.mjs";
@@ -34,7 +34,9 @@ const GROUPS = {
   commands: { title: "The other commands", run: commands },
   mixed: { title: "A game's mix", run: mixed },
   tls: { title: "TLS", run: tls },
-  clients: { title: "The C++ SDK, the command line and the dashboard", run: clients },
+  clients: { title: "The C++ SDK and the command line", run: clients },
+  luau: { title: "The Luau module", run: luau },
+  dashboard: { title: "The dashboard", run: dashboard },
 };
 
 if (options.help) {

@@ -4,9 +4,16 @@ import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { fill, VALUE } from "../lib/load.mjs";
 import { addRow, LEVEL, race, seriesOf, timed } from "../lib/measure.mjs";
-import { options, program, wanted } from "../lib/options.mjs";
+import { options, program, ROOT, wanted } from "../lib/options.mjs";
 import { hashMap, sortedMap } from "../lib/recipes.mjs";
-import { HOST, peerProgram, scratchFolder, startAll } from "../lib/servers.mjs";
+import {
+  ADMIN_KEY,
+  HOST,
+  peerProgram,
+  scratchFolder,
+  startAll,
+  startMayfly,
+} from "../lib/servers.mjs";
 import { BRIEF } from "./inputs.mjs";
 
 /** @typedef {import("../lib/servers.mjs").Server} Server */
@@ -103,4 +110,64 @@ export async function clients() {
   await sdk(servers[0]);
   await oneCall(servers);
   await backup(servers[0], 2 * items);
+}
+
+/** What bench/luau/calls.luau prints, as rows. */
+export async function luau() {
+  const server = await startMayfly();
+  const words = ["--players", "20", "bench/luau/calls.luau", `${options.seconds * 30}`];
+  const env = { ...server.commandLineEnvironment, MAYFLY_KEY: server.key };
+  const printed = execFileSync("scripts/luau", words, { cwd: ROOT, env, encoding: "utf8" });
+  for (const { name, unit, line, target } of [
+    {
+      name: "delay of a call, at 6,000 a minute",
+      unit: "ms",
+      line: /all.* median +(\d+)/,
+      target: { most: 200 },
+    },
+    { name: "delay from an add to its waiting read", unit: "ms", line: /its read.* median +(\d+)/ },
+    ...["hash map get", "hash map set", "sorted map set"].map((call) => ({
+      name: `CPU a ${call}, with no network`,
+      unit: "µs",
+      line: new RegExp(`CPU a ${call}, with no network: (\\d+)`),
+      target: undefined,
+    })),
+  ]) {
+    const figure = line.exec(printed)?.[1];
+    if (!figure) throw new Error(`no line matches ${line} in:\n${printed}`);
+    addRow(
+      `Luau: ${name}`,
+      unit,
+      [{ label: server.kind, rounds: [Number(figure)] }],
+      "figure",
+      target,
+    );
+  }
+}
+
+/** The requests behind its pages, with two large maps among many small ones. */
+export async function dashboard() {
+  const server = await startMayfly();
+  await fill([server], hashMap().set);
+  await fill([server], sortedMap().set);
+  await fill([server], sortedMap("guild:<item>").set, { items: BRIEF.items });
+  const universe = "/v1/admin/universes/1";
+  for (const [name, path] of Object.entries({
+    "30 days of charts": `${universe}/history?last=${30 * 86400}`,
+    "the largest structures, hot keys and advice": `${universe}/structures`,
+    "a page of names": `${universe}/names`,
+    "a page of a hash map": `${universe}/items/HM?name=h`,
+    "a page of a sorted map": `${universe}/items/SM?name=s`,
+    "Prometheus metrics": "/metrics",
+  })) {
+    if (!wanted(`dashboard: ${name}`)) continue;
+    const get = async () => {
+      const url = server.commandLineEnvironment.MAYFLY_URL + path;
+      const response = await fetch(url, { headers: { "x-api-key": ADMIN_KEY } });
+      const body = await response.text();
+      if (!response.ok) throw new Error(`${path}: ${body}`);
+    };
+    const series = await seriesOf([server], () => timed(get));
+    addRow(`dashboard: ${name}`, "ms", series, "figure", { most: 1000 });
+  }
 }

@@ -69,6 +69,7 @@ export class Server {
   certificate;
   key = "";
   httpPort = 0;
+  busPort = 0;
   folder = "";
 
   /** @param {Kind} kind @param {number} port @param {string[]} command */
@@ -210,7 +211,7 @@ export async function startPeer(kind, { logIn, tls, cluster, flags = [] } = {}) 
   };
   const words = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, `${value}`]);
   const server = new Server(kind, port, [peerProgram(kind, "server"), ...words, ...flags]);
-  server.certificate = tls?.certificate;
+  Object.assign(server, { busPort, certificate: tls?.certificate });
   return server.start();
 }
 

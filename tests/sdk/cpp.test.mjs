@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { after, before, describe, test } from "node:test";
@@ -129,15 +129,23 @@ describe("the C++ examples", () => {
     for (const skills of matches) assert.ok(Math.max(...skills) - Math.min(...skills) <= 50);
   });
 
-  test("one builds outside the checkout, against the installed SDK", async () => {
+  test("one, and the manual's, build outside the checkout, against the installed SDK", async () => {
     const folder = tempDir();
     const [prefix, source, out] = ["prefix", "source", "out"].map((name) => join(folder, name));
     await run("cmake", ["--install", build, "--component", "sdk", "--prefix", prefix]);
     cpSync(join(root, "examples/cpp"), source, { recursive: true });
+
+    const manual = readFileSync(join(root, "docs/cpp.md"), "utf8");
+    const sample = (language) => manual.split(`\`\`\`${language}\n`)[1].split("```")[0];
+    writeFileSync(join(source, "game.cpp"), sample("cpp").replace("6480", server.port));
+    const lists = `add_executable(game game.cpp)\n${sample("cmake")}`;
+    writeFileSync(join(source, "CMakeLists.txt"), lists, { flag: "a" });
+
     await run("cmake", ["-S", source, "-B", out, "-G", "Ninja", `-DCMAKE_PREFIX_PATH=${prefix}`]);
-    await run("cmake", ["--build", out, "--target", "example-leaderboard"]);
+    await run("cmake", ["--build", out, "--target", "example-leaderboard", "game"]);
     const program = join(out, "example-leaderboard");
     assert.deepEqual(await linesOf(program), LEADERBOARD);
+    assert.match((await run(join(out, "game"), [server.adminKey])).stdout, /^ana {"level":3}$/m);
 
     const { stdout: libraries } = await run("ldd", [program]);
     assert.ok(libraries.includes(prefix));

@@ -130,10 +130,14 @@ Task<> Waits::charge_time(std::vector<Wait*> waits, Millis now) {
 
     engine::PieceId queue = wait->read.op.piece;
     queue.index = 0;
+    // A queue with no limit of its own keeps no count, so one charge serves the whole scope.
+    const engine::Limits& figures = *wait->read.op.limits;
+    if (std::min(figures.structure_units, figures.piece_units) == engine::kUnlimited)
+      queue.name = {};
     if (charges.empty() || charges.back().piece != queue) {
       queue.name = arena.keep(queue.name);
       engine::Limits& limits = arena.make<engine::Limits>(1).front();
-      limits = *wait->read.op.limits;
+      limits = figures;
       charges.push_back({.verb = engine::Verb::Charge, .piece = queue, .limits = &limits});
     }
     charges.back().count += periods;

@@ -9,7 +9,7 @@ namespace {
 using boost::json::value;
 
 template <class T>
-T field(const value& object, std::string_view name, T otherwise = {}) {
+T field(const value& object, std::string_view name, const T& otherwise = {}) {
   const value* found = object.as_object().if_contains(name);
   return found ? boost::json::value_to<T>(*found) : otherwise;
 }

@@ -68,7 +68,9 @@ TEST_F(Calls, ConcurrentUpdatesLoseNone) {
       server = std::jthread([&] {
         Client own(shared);
         for (int call = 0; call < 50; ++call) {
-          own.hash_map("m").update("n", plus_one).then([](auto sum) { EXPECT_TRUE(sum.ok()); });
+          own.hash_map("m").update("n", plus_one).then([](const auto& sum) {
+            EXPECT_TRUE(sum.ok());
+          });
         }
         own.run();
       });

@@ -31,7 +31,7 @@ TEST_F(Faults, ALostReplyAppliesOnce) {
   harness("cut");
 
   EXPECT_EQ(got(std::move(sum)), 5);
-  EXPECT_EQ(got(std::move(read))->items.at(0).id, got(std::move(added)));
+  EXPECT_EQ(got(std::move(read)).value().items.at(0).id, got(std::move(added)));
   EXPECT_EQ(got(client.hash_map("m").get("n")), "5");
   EXPECT_EQ(got(client.queue("q").size()), 1);
 }
@@ -74,13 +74,13 @@ TEST_F(Faults, TimeoutsSayWhetherAWriteLeft) {
 }
 
 TEST_F(Faults, AWaitingReadOutlastsItsConnection) {
-  auto read = far.queue("q").read(1, {.wait = kForever, .hide = 1h});
+  auto read = far.queue("q").read(1, {.wait = 30s, .hide = 1h});
   poll_until(far, [] { return harness("has-seen Q.READ") == "true"; });
   harness("mute");
   got(client.queue("q").add("1"));
   poll_until(far, [&] { return got(client.queue("q").visible_size()) == 0; });
   harness("cut");
-  EXPECT_EQ(got(std::move(read))->items.at(0).deliveries, 1);
+  EXPECT_EQ(got(std::move(read)).value().items.at(0).deliveries, 1);
 }
 
 TEST_F(Faults, ConnectionsThatBreakAtRandomLoseAndRepeatNothing) {
@@ -89,7 +89,7 @@ TEST_F(Faults, ConnectionsThatBreakAtRandomLoseAndRepeatNothing) {
   int in_order = 0;
   for (int round = 1; round <= kRounds; ++round) {
     far.hash_map("m").increment("n", 1).then(
-        [&, round](auto n) { in_order += n.value() == round; });
+        [&, round](const auto& n) { in_order += n.value() == round; });
     (void)far.queue("q").add("1");
     (void)far.hash_map("m").update(
         "updated", [](const std::optional<std::string>& text) { return text.value_or("1") + "0"; });
@@ -122,7 +122,7 @@ TEST_F(Restarts, AWaitingReadOutlastsADrain) {
   far.poll(300ms);
   harness("start");
   got(client.queue("q").add("1"));
-  EXPECT_EQ(got(std::move(read))->items.at(0).value, "1");
+  EXPECT_EQ(got(std::move(read)).value().items.at(0).value, "1");
 }
 
 using Tls = SdkTest;

@@ -14,7 +14,7 @@ using Strings = std::vector<std::string>;
 
 // Has cpp.test.mjs do something to the server or the proxy, and gives its answer.
 inline std::string harness(const std::string& request) {
-  std::cout << '@' << request << std::endl;
+  std::cout << '@' << request << '\n' << std::flush;
   std::string answer;
   std::getline(std::cin, answer);
   return answer;

@@ -62,12 +62,9 @@ class [[gnu::packed]] Stamp {
   bool lives_at(Millis now) const { return deadline() > now; }
   Tally tally() const { return {is_dead() ? 0 : 1, static_cast<std::int64_t>(weight())}; }
 
-  // Dead if not `alive`, without a branch.
-  Stamp kept_if(bool alive) const {
-    Stamp kept;
-    kept.bits_ = bits_ & (0 - static_cast<std::uint64_t>(alive));
-    return kept;
-  }
+  // In the order of deadlines.
+  std::uint64_t bits() const { return bits_; }
+  static Stamp of_bits(std::uint64_t bits) { return __builtin_bit_cast(Stamp, bits); }
 
  private:
   std::uint64_t bits_;
@@ -90,16 +87,19 @@ struct Lapse {
 // Makes dead the entries whose deadline has come. It has no branch, since those that expire and
 // those that stay are often evenly mixed.
 inline Lapse settle_entries(std::span<Entry> entries, Millis now) {
-  Lapse lapse;
+  const std::uint64_t last_expired =
+      Stamp(std::min(now, kLastDeadline - 1), Stamp::kMaxWeight).bits();
+  std::uint64_t before_earliest = UINT64_MAX - 1;
+  Tally lost;
   for (Entry& entry : entries) {
-    const Stamp stamp = entry.stamp;
-    const bool alive = stamp.lives_at(now);
-    lapse.lost += stamp.kept_if(!alive).tally();
-    const Millis deadline = stamp.deadline() | (kLastDeadline & (Millis{alive} - 1));
-    lapse.earliest = std::min(lapse.earliest, deadline);
-    entry.stamp = stamp.kept_if(alive);
+    const std::uint64_t bits = entry.stamp.bits();
+    const std::uint64_t kept = bits & (0 - static_cast<std::uint64_t>(bits > last_expired));
+    lost += Stamp::of_bits(bits ^ kept).tally();
+    // A dead stamp wraps around to the largest number.
+    before_earliest = std::min(before_earliest, kept - 1);
+    entry.stamp = Stamp::of_bits(kept);
   }
-  return lapse;
+  return {lost, Stamp::of_bits(before_earliest + 1).deadline()};
 }
 
 }  // namespace mayfly::core

@@ -57,10 +57,14 @@ void HashMap::settle(Segment<Entry>& segment, Millis now) {
 
 void HashMap::settle(Millis now) {
   if (earliest() > now) return;
-  std::uint64_t hash = 0;
-  do {
-    settle(index_.segment_of(hash), now);
-  } while ((hash = index_.hash_after(hash)) != 0);
+  Segment<Entry>* segment = &index_.segment_of(0);
+  for (std::uint64_t hash = index_.hash_after(0); hash != 0; hash = index_.hash_after(hash)) {
+    Segment<Entry>& next = index_.segment_of(hash);
+    prefetch(&index_.segment_of(index_.hash_after(hash)));
+    if (next.earliest.get() <= now) prefetch(next.slots().data(), next.slots().size_bytes());
+    settle(*std::exchange(segment, &next), now);
+  }
+  settle(*segment, now);
   index_.refresh_earliest();
 }
 

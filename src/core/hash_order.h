@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,17 +56,8 @@ class HashOrderPage {
       if (one.hash == from_ && item_of(one).key() <= from_key_) return true;
       return one.hash < from_ || !stamp_of(one).lives_at(now_);
     });
-    const auto precedes = [](const Hashed& one, const Hashed& other) {
-      if (one.hash != other.hash) return one.hash < other.hash;
-      return item_of(one).key() < item_of(other).key();
-    };
-    if (found.size() > left_) {
-      const auto end = found.begin() + static_cast<std::ptrdiff_t>(left_);
-      std::nth_element(found.begin(), end, found.end(), precedes);
-      found.erase(end, found.end());
-    }
+    sort_front(found);
     for (const Hashed& one : found) Item::prefetch(one.slot.get());
-    std::sort(found.begin(), found.end(), precedes);
     for (const Hashed& one : found) take(one.slot);
     left_ -= found.size();
   }
@@ -83,6 +77,39 @@ class HashOrderPage {
     }
   }
 
+  static bool precedes(const Hashed& one, const Hashed& other) {
+    if (one.hash != other.hash) return one.hash < other.hash;
+    return item_of(one).key() < item_of(other).key();
+  }
+
+  // Leaves the first of `found` that the page has room for, in order. Hashes are spread evenly, so
+  // dealing them into buckets does nearly all of it, several times as fast as comparing them.
+  void sort_front(std::vector<Hashed>& found) {
+    if (found.size() < 2) return;
+    constexpr int kBucketBits = 10;
+    std::uint64_t differing = 0;
+    for (const Hashed& one : found) differing |= one.hash ^ found.front().hash;
+    const int bits = std::min(kBucketBits, static_cast<int>(std::bit_width(found.size())) + 1);
+    const int shift = std::max(static_cast<int>(std::bit_width(differing)) - bits, 0);
+    const std::size_t buckets = std::size_t{1} << bits;
+    const auto bucket_of = [&](const Hashed& one) { return (one.hash >> shift) & (buckets - 1); };
+
+    std::array<std::uint32_t, 1 << kBucketBits> starts;
+    std::fill_n(starts.begin(), buckets, 0);
+    for (const Hashed& one : found) ++starts[bucket_of(one)];
+    std::exclusive_scan(starts.begin(), starts.begin() + buckets, starts.begin(), 0U);
+    dealt_.resize(found.size());
+    for (const Hashed& one : found) dealt_[starts[bucket_of(one)]++] = one;
+    found.swap(dealt_);
+
+    const std::size_t wanted = std::min(left_, found.size());
+    for (std::size_t first = 0, end = 0; first < wanted; first = end) {
+      end = starts[bucket_of(found[first])];
+      if (end - first > 1) std::sort(found.data() + first, found.data() + end, precedes);
+    }
+    found.resize(wanted);
+  }
+
   bool has_all_expired(Segment<Slot>& segment) const {
     if constexpr (kHasStamps) {
       for (std::size_t slot = 0; slot < segment.capacity; ++slot) {
@@ -96,6 +123,7 @@ class HashOrderPage {
   std::string_view from_key_;
   std::size_t left_;
   Millis now_;
+  std::vector<Hashed> dealt_;
 };
 
 }  // namespace mayfly::core

@@ -14,9 +14,6 @@ using order::Node;
 
 namespace {
 
-// A root leaf starts small, since most structures are. Each of these fills a common size class.
-constexpr std::array<std::size_t, 4> kRootCapacities = {3, 8, 17, Leaf::kCapacity};
-
 // A full node shares with a neighbour that has this much room, which keeps nodes fuller than
 // splitting alone, whatever order items come in.
 constexpr std::size_t kWorthSharing = 6;
@@ -67,7 +64,7 @@ std::int64_t settle_below(Link& link, Millis now) {
     return lapse.lost.bytes;
   }
 
-  constexpr std::size_t kAhead = 4;
+  constexpr std::size_t kAhead = 6;
   const std::span<Link> children(as_inner(link.node).links, link.node->size);
   std::int64_t lost = 0;
   for (std::size_t index = 0; index < children.size() + kAhead; ++index) {
@@ -128,7 +125,7 @@ OrderIndex::Descent::Descent(const OrderIndex& index, std::string_view position,
 
 bool OrderIndex::Descent::step() {
   if (link_ != nullptr) {
-    prefetch(link_->node, Leaf::kBytes);
+    prefetch(link_->node, Leaf::bytes_for(Leaf::kCapacity));
     node_ = at_item_ ? nullptr : link_->node;
     link_ = nullptr;
     return !at_item_;
@@ -142,7 +139,7 @@ bool OrderIndex::Descent::step() {
   if (node_->height == 1) {
     prefetch(link_ = link, sizeof(Link));
   } else {
-    prefetch(node_ = link->node, sizeof(Node) + sizeof(Inner::slice_room));
+    prefetch(node_ = link->node, 8 + sizeof(Inner::slice_room));
   }
   return true;
 }
@@ -167,7 +164,7 @@ void OrderIndex::count(const Path& path, Stamp gone, Stamp come) {
 }
 
 void OrderIndex::insert(Heap& heap, Item* item, Stamp stamp) {
-  if (empty()) root_.node = Leaf::make(heap, kRootCapacities.front());
+  if (empty()) root_.node = Leaf::make(heap, Node::kTiny);
   Path path;
   for (descend(item->position(), path); path.leaf().is_full(); descend(item->position(), path)) {
     make_room(heap, path, path.depth);
@@ -183,11 +180,7 @@ void OrderIndex::insert(Heap& heap, Item* item, Stamp stamp) {
 void OrderIndex::make_room(Heap& heap, const Path& path, std::size_t depth) {
   Node* node = path.links[depth]->node;
   if (node->height == 0 && node->capacity < Leaf::kCapacity) {
-    Leaf* larger = Leaf::make(heap, *std::ranges::upper_bound(kRootCapacities, node->capacity));
-    larger->size = node->size;
-    std::copy_n(node->slices(), node->size, larger->slices());
-    std::ranges::copy(as_leaf(node).entries(), larger->entries().begin());
-    heap.release(std::exchange(root_.node, larger));
+    root_.node = Leaf::enlarge(heap, &as_leaf(node));
     return;
   }
   if (depth == 0) {
@@ -307,20 +300,9 @@ bool OrderIndex::reclaim(Heap& heap, Millis due, Millis now, Budget& budget,
       path.links[++path.depth] = std::find_if(children, children + node->size - 1, is_due);
     }
 
-    Leaf& leaf = path.leaf();
-    std::uint16_t kept = 0;
-    for (std::size_t index = 0; index < leaf.size; ++index) {
-      const Entry entry = leaf.entries()[index];
-      if (entry.stamp.lives_at(now)) {
-        leaf.slices()[kept] = leaf.slices()[index];
-        leaf.entries()[kept++] = entry;
-      } else {
-        live_bytes_ -= entry.stamp.tally().bytes;
-        prefetch(out.emplace_back(entry.get()), 48);
-      }
-    }
-    budget -= 2 * (leaf.size - kept) + 4;
-    leaf.size = kept;
+    const std::ptrdiff_t before = std::ssize(out);
+    live_bytes_ -= path.leaf().take_expired(now, out);
+    budget -= 2 * (std::ssize(out) - before) + 4;
     for (std::size_t level = path.depth + 1; level-- > 0;) {
       *path.links[level] = order::link_to(path.links[level]->node);
     }

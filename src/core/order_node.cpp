@@ -1,6 +1,7 @@
 #include "core/order_node.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "core/position.h"
@@ -43,6 +44,7 @@ struct Ties {
 
 // The indexes whose slices cannot tell them from `position`. All before them are less.
 Ties ties_with(const Node& node, std::size_t first, std::string_view position) {
+  if (!node.has_slices()) return {0, node.size};
   const std::uint64_t slice = slice_of(position, node.skip);
   const std::size_t begin = search(node, first, [&](std::uint64_t one) { return one < slice; });
   if (begin == node.size || node.slices()[begin] != slice) return {begin, begin};
@@ -117,9 +119,20 @@ Separator* separator_between(Heap& heap, std::string_view left, std::string_view
 }  // namespace
 
 Leaf* Leaf::make(Heap& heap, std::size_t capacity) {
-  auto* leaf = heap.make<Leaf>(capacity * kBytesPerEntry);
-  leaf->capacity = static_cast<std::uint16_t>(capacity);
+  auto* leaf = heap.make<Leaf>(bytes_for(capacity) - sizeof(Leaf));
+  leaf->capacity = static_cast<std::uint8_t>(capacity);
   return leaf;
+}
+
+Leaf* Leaf::enlarge(Heap& heap, Leaf* root) {
+  // Each of these fills a common size class.
+  constexpr std::array<std::size_t, 3> kCapacities = {8, 17, kCapacity};
+  Leaf* larger = make(heap, *std::ranges::upper_bound(kCapacities, root->capacity));
+  larger->size = root->size;
+  std::ranges::copy(root->entries(), larger->entries().begin());
+  reslice(*larger, 0, 0);
+  heap.release(root);
+  return larger;
 }
 
 std::size_t Leaf::lower_bound(std::string_view wanted) {
@@ -129,7 +142,8 @@ std::size_t Leaf::lower_bound(std::string_view wanted) {
 
 std::size_t Leaf::index_of(const Item* item) {
   const std::uint64_t slice = slice_of(item->position(), skip);
-  std::size_t index = search(*this, 0, [&](std::uint64_t one) { return one < slice; });
+  const auto is_less = [&](std::uint64_t one) { return one < slice; };
+  std::size_t index = has_slices() ? search(*this, 0, is_less) : 0;
   while (entries()[index].get() != item) ++index;
   return index;
 }
@@ -144,23 +158,42 @@ void Leaf::prefetch_ties(std::string_view wanted) {
 void Leaf::insert(Entry entry) {
   const std::string_view wanted = entry.get()->position();
   const std::size_t index = lower_bound(wanted);
-  open_gap(slices(), size, index);
+  if (has_slices()) {
+    open_gap(slices(), size, index);
+    slices()[index] = slice_of(wanted, skip);
+  }
   open_gap(entries().data(), size, index);
   ++size;
-  slices()[index] = slice_of(wanted, skip);
   entries()[index] = entry;
 }
 
 void Leaf::erase(std::size_t index) {
-  close_gap(slices(), size, index);
+  if (has_slices()) close_gap(slices(), size, index);
   close_gap(entries().data(), size, index);
   --size;
+}
+
+std::int64_t Leaf::take_expired(Millis now, std::vector<Item*>& out) {
+  std::int64_t bytes = 0;
+  std::uint16_t kept = 0;
+  for (std::size_t index = 0; index < size; ++index) {
+    const Entry entry = entries()[index];
+    if (entry.stamp.lives_at(now)) {
+      if (has_slices()) slices()[kept] = slices()[index];
+      entries()[kept++] = entry;
+    } else {
+      bytes += entry.stamp.tally().bytes;
+      prefetch(out.emplace_back(entry.get()), 48);
+    }
+  }
+  size = kept;
+  return bytes;
 }
 
 Inner* Inner::make(Heap& heap, std::size_t height) {
   auto* inner = heap.make<Inner>();
   inner->capacity = kCapacity;
-  inner->height = static_cast<std::uint16_t>(height);
+  inner->height = static_cast<std::uint8_t>(height);
   return inner;
 }
 

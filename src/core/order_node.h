@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "core/item.h"
 
@@ -25,16 +26,20 @@ struct Separator {
 };
 
 // After this header come `capacity` slices: 8 bytes of each position from `skip` on, as numbers.
-// Only equal slices make a search look at the positions themselves.
-struct alignas(8) Node {
-  std::uint64_t* slices() { return reinterpret_cast<std::uint64_t*>(this + 1); }
-  const std::uint64_t* slices() const { return reinterpret_cast<const std::uint64_t*>(this + 1); }
+// Only equal slices make a search look at the positions themselves. A tiny leaf has none, as if all
+// were equal.
+struct Node {
+  static constexpr std::size_t kTiny = 3;
+
+  std::uint64_t* slices() { return reinterpret_cast<std::uint64_t*>(this) + 1; }
+  const std::uint64_t* slices() const { return reinterpret_cast<const std::uint64_t*>(this) + 1; }
+  bool has_slices() const { return capacity != kTiny; }
   bool is_full() const { return size == capacity; }
 
+  std::uint16_t skip = 0;  // at most the length of the fences' common prefix
   std::uint16_t size = 0;
-  std::uint16_t capacity = 0;
-  std::uint16_t skip = 0;    // at most the length of the fences' common prefix
-  std::uint16_t height = 0;  // 0: a leaf
+  std::uint8_t capacity = 0;
+  std::uint8_t height = 0;  // 0: a leaf
 };
 
 // A node as its parent knows it. The last two fields err on the side of a visit.
@@ -48,12 +53,18 @@ struct Link {
 // After the slices come as many entries.
 struct Leaf : Node {
   static constexpr std::size_t kCapacity = 34;
-  static constexpr std::size_t kBytesPerEntry = sizeof(std::uint64_t) + sizeof(Entry);
-  static constexpr std::size_t kBytes = sizeof(Node) + kCapacity * kBytesPerEntry;
 
+  static constexpr std::size_t bytes_for(std::size_t capacity) {
+    return capacity * sizeof(Entry) + (capacity == kTiny ? sizeof(Node) : 8 * (1 + capacity));
+  }
   static Leaf* make(Heap& heap, std::size_t capacity);
+  // Replaces a root leaf that is under kCapacity by a larger one.
+  static Leaf* enlarge(Heap& heap, Leaf* root);
 
-  std::span<Entry> entries() { return {reinterpret_cast<Entry*>(slices() + capacity), size}; }
+  std::span<Entry> entries() {
+    void* first = has_slices() ? static_cast<void*>(slices() + capacity) : this + 1;
+    return {static_cast<Entry*>(first), size};
+  }
   std::string_view position(std::size_t index) { return entries()[index].get()->position(); }
 
   // How many entries lie before `position`.
@@ -65,6 +76,9 @@ struct Leaf : Node {
 
   void insert(Entry entry);
   void erase(std::size_t index);
+  // Takes out the items that have expired, and appends them. Gives the quota bytes that still
+  // counted.
+  std::int64_t take_expired(Millis now, std::vector<Item*>& out);
 };
 
 // The first slice and the first separator are not used.

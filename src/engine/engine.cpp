@@ -29,7 +29,6 @@ struct Engine::State : Workspace {
     scopes.reschedule(scope);
   }
 
-  Lookahead lookahead;
   SnapshotWalk snapshot;
 };
 

@@ -10,10 +10,6 @@ bool share_structure(const PieceId& one, const PieceId& other) {
   return one.kind == other.kind && one.scope == other.scope && one.name == other.name;
 }
 
-bool reaches_item(const Operation& op, const Hint& hint) {
-  return hint.piece != nullptr && !op.key.empty();
-}
-
 }  // namespace
 
 std::uint64_t piece_window(const Operation& op, std::uint64_t name_hash) {
@@ -34,13 +30,10 @@ std::span<Hint> Lookahead::prepare(Scopes& scopes, std::span<const Operation* co
       hint.scope->windows().prefetch(key_window(op, hint.name_hash));
     }
     if (hint.piece == nullptr) continue;
-    if (op.once && hint.piece->once != nullptr) {
-      hint.piece->once->log.index().prefetch_tags(OnceLog::hash_of(op.once));
-    }
     if (op.key.empty()) continue;
     with_items(op.piece.kind, *hint.piece, [&](const auto& items) {
       hint.key_hash = core::hash_of(op.key, items.hash_seed(context));
-      items.keys().prefetch_tags(hint.key_hash);
+      items.keys().prefetch_segment(hint.key_hash);
     });
   }
   if (batch.size() > 1) load_items(batch);
@@ -69,7 +62,7 @@ void Lookahead::find_structures(Scopes& scopes, std::span<const Operation* const
       slots[first] = hint.scope->names().prefetch_slot(hint.name_hash);
     }
     for (const core::Ref* slot : std::span(slots).first(count)) {
-      if (slot != nullptr) core::prefetch(slot->get(), sizeof(Structure) + 16);
+      if (slot != nullptr) core::prefetch(slot->get(), sizeof(Structure) + 8);
     }
   }
 
@@ -88,30 +81,37 @@ void Lookahead::find_structures(Scopes& scopes, std::span<const Operation* const
 }
 
 void Lookahead::load_items(std::span<const Operation* const> batch) {
-  // Where the pointer to each item is.
-  std::array<const core::Ref*, kBatch> refs;
-  std::array<const core::Entry*, kBatch> entries;
-  for (std::size_t index = 0; index < batch.size(); ++index) {
-    const Operation& op = *batch[index];
-    const Hint& hint = hints_[index];
-    refs[index] = nullptr;
-    entries[index] = nullptr;
-    if (op.once && hint.piece != nullptr && hint.piece->once != nullptr) {
-      hint.piece->once->log.index().prefetch_slot(OnceLog::hash_of(op.once));
-    }
-    if (!reaches_item(op, hint)) continue;
-    with_items(op.piece.kind, *hint.piece, [&]<class Items>(const Items& items) {
-      if constexpr (std::is_same_v<Items, core::HashMap>) {
-        entries[index] = items.keys().prefetch_slot(hint.key_hash);
-      } else {
-        refs[index] = items.keys().prefetch_slot(hint.key_hash);
+  // Gives `load` each hash index that an operation will search, and the hash.
+  const auto for_each_search = [&](auto load) {
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      const Operation& op = *batch[index];
+      const Hint& hint = hints_[index];
+      if (hint.piece == nullptr) continue;
+      if (op.once && hint.piece->once != nullptr) {
+        load(hint.piece->once->log.index(), OnceLog::hash_of(op.once));
       }
-    });
-  }
-  for (std::size_t index = 0; index < batch.size(); ++index) {
-    if (entries[index] != nullptr) core::prefetch(entries[index]->get(), 96);
-    if (refs[index] != nullptr) core::Item::prefetch(refs[index]->get());
-  }
+      if (op.key.empty()) continue;
+      with_items(op.piece.kind, *hint.piece,
+                 [&](const auto& items) { load(items.keys(), hint.key_hash); });
+    }
+  };
+  for_each_search([](const auto& index, std::uint64_t hash) { index.prefetch_tags(hash); });
+
+  std::array<const core::Entry*, kBatch> entries;
+  std::array<const core::Ref*, 2 * kBatch> refs;
+  std::size_t entry_count = 0;
+  std::size_t ref_count = 0;
+  for_each_search([&]<class Slot>(const core::HashIndex<Slot>& index, std::uint64_t hash) {
+    const Slot* slot = index.prefetch_slot(hash);
+    if (slot == nullptr) return;
+    if constexpr (std::is_same_v<Slot, core::Entry>) {
+      entries[entry_count++] = slot;
+    } else {
+      refs[ref_count++] = slot;
+    }
+  });
+  for (const auto* entry : std::span(entries).first(entry_count)) core::prefetch(entry->get(), 96);
+  for (const auto* ref : std::span(refs).first(ref_count)) core::Item::prefetch(ref->get());
 }
 
 void Lookahead::load_paths(std::span<const Operation* const> batch) {

@@ -1,5 +1,6 @@
 #include "engine/replay.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -29,21 +30,31 @@ class Replayer {
       offset = size - in_.remaining();
       apply(static_cast<Effect>(in_.byte()));
     }
+    make_puts();
     close();
     if (in_.ok()) return {};
     return invalid("the effect at byte " + std::to_string(offset) + " is malformed");
   }
 
  private:
+  // Puts wait to be made a batch at a time, so that their cache misses overlap.
+  struct Put {
+    Operation search;  // one that touches the same memory
+    core::ItemView item;
+    Millis added = 0;
+    std::uint32_t seed = 0;
+  };
+
   void apply(Effect effect) {
     if (effect == Effect::Piece) return select();
-    if (effect == Effect::Flush) return flush();
     if (effect == Effect::Floor) return space_.serials.raise_floor(read_etag());
-    in_.require(piece_.has_value());
+    if (effect == Effect::Flush) return flush();
+    in_.require(selected_.has_value());
     if (!in_.ok()) return;
+    if (effect == Effect::Put) return read_put();
+    if (effect != Effect::Once) make_puts();
+    open(*selected_);
     switch (effect) {
-      case Effect::Put:
-        return put();
       case Effect::Delete:
         return erase();
       case Effect::Deadline:
@@ -95,7 +106,12 @@ class Replayer {
     id.index = in_.byte((id.kind == Kind::HashMap ? kHashMapPieces : kMaxShards) - 1);
     id.name = in_.text(kMaxNameBytes);
     if (id.kind == Kind::HashMap) seed_ = static_cast<std::uint32_t>(in_.fixed(sizeof seed_));
-    if (!in_.ok() || (piece_ && id == id_)) return;
+    selected_ = id;
+    follows_put_ = false;
+  }
+
+  void open(const PieceId& id) {
+    if (piece_ && id == id_) return;
     close();
     id_ = id;
     scope_ = &space_.scopes.open(id.scope);
@@ -105,12 +121,11 @@ class Replayer {
   void flush() {
     const ScopeId id = read_scope();
     if (!in_.ok()) return;
-    const auto flush_scope = [&] {
-      ScopeState& scope = space_.scopes.open(id);
-      space_.scopes.flush(scope, 0);
-      space_.scopes.reschedule(scope);
-    };
-    piece_ ? piece_->leave(0, flush_scope) : flush_scope();
+    make_puts();
+    close();
+    ScopeState& scope = space_.scopes.open(id);
+    space_.scopes.flush(scope, 0);
+    space_.scopes.reschedule(scope);
   }
 
   template <class Items>
@@ -126,28 +141,50 @@ class Replayer {
     });
   }
 
-  void put() {
-    core::ItemView item{.key = read_key(), .value = in_.text(kMaxValueBytes)};
+  void read_put() {
+    if (waiting_ == puts_.size()) puts_.emplace_back();
+    Put& put = puts_[waiting_];
+    core::ItemView& item = put.item = {.key = read_key(), .value = in_.text(kMaxValueBytes)};
     item.etag = read_etag();
     item.deadline = read_deadline();
-    Millis added = 0;
-    if (id_.kind == Kind::SortedMap) item.sort_key = in_.sort_key(core::kMaxKeyBytes);
-    if (id_.kind == Kind::Queue) {
+    if (selected_->kind == Kind::SortedMap) item.sort_key = in_.sort_key(core::kMaxKeyBytes);
+    if (selected_->kind == Kind::Queue) {
       item.sort_key = core::SortKey::of(in_.number());
-      added = in_.time();
+      put.added = in_.time();
       item.deliveries = read_deliveries();
     }
     in_.require(!item.key.empty() && item.etag != 0);
     if (!in_.ok()) return;
 
+    put.seed = seed_;
+    // A run of puts is a snapshot's, which is in order, so that only its keys are far apart.
+    put.search.verb = std::exchange(follows_put_, true) ? Verb::Get : Verb::Set;
+    put.search.piece = *selected_;
+    put.search.key = item.key;
+    put.search.sort_key = item.sort_key;
+    if (++waiting_ == Lookahead::kBatch) make_puts();
+  }
+
+  void make_puts() {
+    const std::span<const Put> puts = std::span(puts_).first(std::exchange(waiting_, 0));
+    std::array<const Operation*, Lookahead::kBatch> searches{};
+    std::ranges::transform(puts, searches.begin(), [](const Put& put) { return &put.search; });
+    if (puts.size() > 1)
+      space_.lookahead.prepare(space_.scopes, std::span(searches).first(puts.size()));
+    for (const Put& put : puts) make(put);
+  }
+
+  void make(const Put& put) {
+    const core::ItemView& item = put.item;
+    open(put.search.piece);
     space_.serials.raise_floor(item.etag);
     Piece& piece = piece_->create();
     if (id_.kind == Kind::HashMap) {
       auto& map = items_of<HashMap>(piece);
       // A piece changes its seed only when it has no items.
-      if (map.seed() != seed_) {
+      if (map.seed() != put.seed) {
         piece_->clear();
-        map = HashMap(seed_);
+        map = HashMap(put.seed);
       }
       map.put(context_, find(map, item.key), item);
     } else if (id_.kind == Kind::SortedMap) {
@@ -155,7 +192,7 @@ class Replayer {
       map.put(context_, find(map, item.key), item);
     } else {
       auto& queue = items_of<Queue>(piece);
-      queue.put(context_, find(queue, item.key), item, added);
+      queue.put(context_, find(queue, item.key), item, put.added);
     }
   }
 
@@ -232,10 +269,19 @@ class Replayer {
   Workspace& space_;
   core::Context& context_;
   ByteReader in_;
+
+  // What the last Piece record said.
+  std::optional<PieceId> selected_;
+  std::uint32_t seed_ = 0;
+  bool follows_put_ = false;
+
+  // The piece being changed.
   ScopeState* scope_ = nullptr;
   PieceId id_;
-  std::uint32_t seed_ = 0;
   std::optional<OpenPiece> piece_;
+
+  std::vector<Put> puts_;
+  std::size_t waiting_ = 0;
   std::vector<std::uint32_t> deliveries_;
 };
 

@@ -30,7 +30,9 @@ class ScopeState : public core::Timer {
  public:
   struct NameOf {
     using type = std::pair<std::string_view, Kind>;
-    type operator()(const Structure& structure) const { return {structure.name(), structure.kind}; }
+    type operator()(const Structure& structure) const {
+      return {structure.name(), Kind{structure.kind}};
+    }
   };
   using ByName = boost::intrusive::set<Structure, boost::intrusive::key_of_value<NameOf>>;
 
@@ -103,6 +105,7 @@ class ScopeState : public core::Timer {
   void await_reclaim(Structure& structure, Millis now);
   void sweep(Millis now, core::Budget& budget);
   void return_hidden(Structure& structure, std::uint8_t index, Millis now, core::Budget& budget);
+  Millis reclaim_period() const;
   core::Hasher hasher() const;
 
   Commons& commons_;

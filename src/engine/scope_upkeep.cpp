@@ -4,17 +4,15 @@
 #include "engine/scope_state.h"
 
 namespace mayfly::engine {
-namespace {
 
-// Expired items wait this long to be freed, so that a block is visited once for many of them.
-constexpr Millis kReclaimDelay = 250;
-
-Millis delayed(Millis time) { return time == kNever ? kNever : time + kReclaimDelay; }
-
-}  // namespace
+// What has expired is freed at the end of each period, so that a block is visited once for many
+// items. Many structures make the period short, since a quota figure has to settle all that are
+// due.
+Millis ScopeState::reclaim_period() const { return by_name_.size() > 2000 ? 10 : 250; }
 
 void ScopeState::await_reclaim(Structure& structure, Millis now) {
-  if (!std::exchange(structure.awaits_reclaim, true)) settled_.emplace_back(now, &structure);
+  if (!structure.awaits_reclaim) settled_.emplace_back(now, &structure);
+  structure.awaits_reclaim = true;
 }
 
 void ScopeState::reschedule(Structure& structure) {
@@ -70,7 +68,8 @@ void ScopeState::expire_once(Millis now, core::Budget& budget) {
 bool ScopeState::reclaim(Structure& structure, Millis due, Millis now, core::Budget& budget) {
   freshen(structure);
   // Keeps the structure, and keeps it out of the list, while its pieces are gone through.
-  const bool awaited = std::exchange(structure.awaits_reclaim, true);
+  const bool awaited = structure.awaits_reclaim;
+  structure.awaits_reclaim = true;
   bool finished = true;
   structure.for_each_index([&](std::uint8_t index) {
     with_items(structure.kind, *structure.piece(index), [&](auto& items) {
@@ -133,7 +132,7 @@ void ScopeState::maintain(Millis now, core::Budget& budget) {
     return_hidden(*alarm.structure, alarm.index, now, budget);
   }
   expire_once(now, budget);
-  reclaim(now - kReclaimDelay, now, budget);
+  reclaim(now - now % reclaim_period() - 1, now, budget);
   units.used(now);
   if (windows_ != nullptr) windows_->sweep(now, budget);
 }
@@ -143,7 +142,9 @@ Millis ScopeState::next_work() const {
   const Millis first_dead = settled_.empty() ? kNever : settled_.front().first;
   const Millis lazy = std::min({expiries_.due(), first_dead, once_alarms_.due(),
                                 windows_ == nullptr ? kNever : windows_->next_sweep()});
-  return std::min({return_alarms_.due(), delayed(lazy), units.ends()});
+  const Millis period_end =
+      lazy == kNever ? kNever : (lazy / reclaim_period() + 1) * reclaim_period();
+  return std::min({return_alarms_.due(), period_end, units.ends()});
 }
 
 }  // namespace mayfly::engine

@@ -66,25 +66,29 @@ using NameOrderHook =
     boost::intrusive::set_base_hook<boost::intrusive::optimize_size<true>,
                                     boost::intrusive::link_mode<boost::intrusive::normal_link>>;
 
-// The pieces that share a name and a kind. Its name follows it. As a timer it is due no later than
+// The pieces that share a name and a kind. As a timer it is due no later than
 // the first of its items that still count.
 class Structure : public NameOrderHook, public core::Timer {
  public:
   static Structure* make(core::Heap& heap, Kind kind, std::string_view name);
   static std::uint64_t hash_of(Kind kind, std::string_view name, std::uint64_t seed);
 
-  std::string_view name() const { return {reinterpret_cast<const char*>(this + 1), name_size_}; }
+  std::string_view name() const {
+    return {reinterpret_cast<const char*>(this + 1) - kNameInside, name_size_};
+  }
 
   // A bit for each piece that there is.
-  std::uint64_t present() const { return present_; }
+  std::uint64_t present() const {
+    if (only_ == kSeveral) return several().present;
+    return only_ == kNone ? 0 : std::uint64_t{1} << only_;
+  }
   Piece* piece(unsigned index) const {
-    if ((present_ >> index & 1) == 0) return nullptr;
-    if (present_ == std::uint64_t{1} << index) return only_;
-    return pieces_[place_of(index)];
+    if (only_ == kSeveral) return several().find(index);
+    return only_ == index ? static_cast<Piece*>(pieces_.get()) : nullptr;
   }
   // Calls `visit` with each index. It may remove that piece.
   void for_each_index(auto visit) const {
-    for (std::uint64_t left = present_; left != 0; left &= left - 1) {
+    for (std::uint64_t left = present(); left != 0; left &= left - 1) {
       visit(static_cast<std::uint8_t>(std::countr_zero(left)));
     }
   }
@@ -93,22 +97,36 @@ class Structure : public NameOrderHook, public core::Timer {
   void set_piece(core::Heap& heap, unsigned index, Piece* piece);
 
   std::uint32_t flushes = 0;  // its items are gone if its scope has had more
-  Kind kind = Kind::HashMap;
   std::uint8_t shards = 1;
-  bool awaits_reclaim = false;  // it is in its scope's list for that, and must stay until its turn
+  Kind kind : 2 = Kind::HashMap;
+  // It is in its scope's list for that, and must stay until its turn.
+  bool awaits_reclaim : 1 = false;
 
  private:
-  std::size_t place_of(unsigned index) const {
-    const std::uint64_t below = (std::uint64_t{1} << index) - 1;
-    return (present_ & below) == below ? index : unsigned(std::popcount(present_ & below));
-  }
+  static constexpr std::size_t kNameInside = 5;
+  static constexpr std::uint8_t kNone = 254;
+  static constexpr std::uint8_t kSeveral = 255;
 
-  std::uint16_t name_size_ = 0;
-  std::uint64_t present_ = 0;
-  union {
-    Piece* only_ = nullptr;
-    Piece** pieces_;  // if there are several
+  // The pieces that are present follow it.
+  struct Several {
+    core::Packed<Piece*>* pieces() { return reinterpret_cast<core::Packed<Piece*>*>(this + 1); }
+    Piece* find(unsigned index) {
+      if ((present >> index & 1) == 0) return nullptr;
+      const std::uint64_t below = (std::uint64_t{1} << index) - 1;
+      const bool dense = (present & below) == below;
+      return pieces()[dense ? index : static_cast<unsigned>(std::popcount(present & below))].get();
+    }
+
+    std::uint64_t present;
   };
+
+  Several& several() const { return *static_cast<Several*>(pieces_.get()); }
+
+  // Laid out so that a structure with a short name takes 64 bytes.
+  std::uint16_t name_size_ = 0;
+  core::Packed<void*> pieces_ = nullptr;  // the only piece, or a Several
+  std::uint8_t only_ = kNone;             // the index of the only piece
+  [[maybe_unused]] char name_start_[kNameInside];
 };
 
 }  // namespace mayfly::engine

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include "engine/lookahead.h"
 #include "engine/result_codec.h"
 #include "engine/scopes.h"
 #include "engine/serials.h"
@@ -21,6 +22,7 @@ struct Workspace {
   Scopes scopes;
   Serials serials;
   std::string growth_refusal;
+  Lookahead lookahead;
 
   // What a piece that does not exist reads as.
   std::tuple<core::HashMap, core::SortedMap, core::Queue> absent;

@@ -54,6 +54,9 @@ class Engine {
   // skipped.
   void run(std::span<const Operation* const> operations, Millis now, Sink& sink);
 
+  // Starts loading what the first few of these operations will touch, for a run() that follows.
+  void prefetch(std::span<const Operation* const> operations);
+
   // One slice, well under a millisecond, of the work that time brings: returning hidden items,
   // reclaiming expired and cleared ones. Call it again at next_due().
   void maintain(Millis now);

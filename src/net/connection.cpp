@@ -150,7 +150,7 @@ void Connection::feed_protocol() {
       await(std::move(task));
       abandon_if_unwanted();
     }
-    if (!backlog_) break;
+    if (!backlog_ || busy_) break;
     const std::uint64_t now = uv_hrtime();
     if (time_up == 0) time_up = now + kTurnNanoseconds;
     if (now > time_up) break;
@@ -166,6 +166,7 @@ Task<> Connection::await(Task<> task) {
   co_await task;
   busy_ = false;
   backlog_ = !input_.empty();
+  count_buffers();
   queue_flush();
 }
 

@@ -7,6 +7,7 @@
 #include "command/command.h"
 #include "router/backend.h"
 #include "router/placement.h"
+#include "router/rendezvous.h"
 #include "router/wait_list.h"
 #include "router/waits.h"
 
@@ -39,6 +40,8 @@ class Router {
   // Resumes from tick(), after `delay`.
   Task<> sleep(Millis delay);
 
+
+  Rendezvous& rendezvous() { return rendezvous_; }
   const Clock& clock() const { return clock_; }
 
  private:
@@ -54,6 +57,8 @@ class Router {
   Placement placement_;
   Waits waits_;
   std::multimap<Millis, Signal*> sleepers_;
+
+  Rendezvous rendezvous_{backend_, placement_};
 };
 
 }  // namespace mayfly::router

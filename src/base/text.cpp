@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 namespace mayfly {
 namespace {
@@ -21,10 +22,23 @@ std::size_t character_size(std::string_view text) {
 
 }  // namespace
 
+bool is_ascii(std::string_view text) {
+  std::uint64_t all_bits = 0;
+  if (text.size() < sizeof all_bits) {
+    for (const char byte : text) all_bits |= static_cast<unsigned char>(byte);
+  } else {
+    // The last word may overlap the one before it.
+    std::memcpy(&all_bits, text.end() - sizeof all_bits, sizeof all_bits);
+    for (std::uint64_t word = 0; text.size() > sizeof word; text.remove_prefix(sizeof word)) {
+      std::memcpy(&word, text.data(), sizeof word);
+      all_bits |= word;
+    }
+  }
+  return (all_bits & 0x8080'8080'8080'8080) == 0;
+}
+
 std::optional<std::size_t> count_characters(std::string_view text) {
-  char all_bits = 0;
-  for (const char byte : text) all_bits |= byte;
-  if ((all_bits & 0x80) == 0) return text.size();
+  if (is_ascii(text)) return text.size();
 
   std::size_t characters = 0;
   for (; !text.empty(); ++characters) {

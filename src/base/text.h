@@ -8,6 +8,8 @@
 
 namespace mayfly {
 
+bool is_ascii(std::string_view text);
+
 // Code points in `text`, or nothing if it is not valid UTF-8.
 std::optional<std::size_t> count_characters(std::string_view text);
 

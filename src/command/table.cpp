@@ -168,13 +168,13 @@ constexpr std::array kTable = std::to_array<Spec>({
 });
 // clang-format on
 
-// Names by a hash that ignores case, with linear probing.
+// Names by a hash of a few letters that ignores case, with linear probing.
 constexpr std::size_t kSlots = 256;
 
 constexpr std::size_t slot_of(std::string_view name) {
-  std::size_t hash = 0;
-  for (const char letter : name) hash = hash * 37 + static_cast<unsigned char>(letter | 0x20);
-  return hash % kSlots;
+  if (name.size() < 4) return 0;
+  const auto letter = [name](std::size_t at) -> std::size_t { return (name[at] | 0x20) & 0x7F; };
+  return (letter(0) * 41 + letter(3) * 9 + letter(name.size() - 1) + name.size() * 67) % kSlots;
 }
 
 const auto kByName = [] {
@@ -193,7 +193,8 @@ std::span<const Spec> table() { return kTable; }
 
 const Spec* find(std::string_view name) {
   for (std::size_t slot = slot_of(name); kByName[slot] != nullptr; ++slot) {
-    if (equals_ignoring_case(kByName[slot]->name, name)) return kByName[slot];
+    const Spec* spec = kByName[slot];
+    if (spec->name == name || equals_ignoring_case(spec->name, name)) return spec;
   }
   return nullptr;
 }

@@ -50,6 +50,9 @@ bool Words::text(std::string_view what, std::string_view& out) {
 }
 
 bool Words::check_name(std::string_view what, std::string_view name) {
+  if (!name.empty() && name.size() <= kMaxCharacters && is_ascii(name)) [[likely]] {
+    return true;
+  }
   const auto characters = count_characters(name);
   if (!characters) return refuse(what, "must be valid UTF-8");
   return (*characters >= 1 && *characters <= kMaxCharacters) ||

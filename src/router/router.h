@@ -40,7 +40,6 @@ class Router {
   // Resumes from tick(), after `delay`.
   Task<> sleep(Millis delay);
 
-
   Rendezvous& rendezvous() { return rendezvous_; }
   const Clock& clock() const { return clock_; }
 

@@ -5,6 +5,17 @@
 namespace mayfly {
 namespace {
 
+TEST(Text, FindsAByteBeyondAsciiAtEveryPlace) {
+  for (std::size_t size = 0; size < 40; ++size) {
+    EXPECT_TRUE(is_ascii(std::string(size, '\x7F')));
+    for (std::size_t place = 0; place < size; ++place) {
+      std::string text(size, 'a');
+      text[place] = '\x80';
+      EXPECT_FALSE(is_ascii(text)) << size << " " << place;
+    }
+  }
+}
+
 TEST(Text, CountsCodePoints) {
   EXPECT_EQ(count_characters("a\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80"), 4U);
   for (const char* text :

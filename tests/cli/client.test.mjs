@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { after, before, describe, test } from "node:test";
 import { mayfly, Server, tempDir } from "../support/server.mjs";
 
@@ -38,6 +39,25 @@ describe("call, keys and universes", () => {
       ['"42"', "é", "42"],
     ]);
     assert.equal(await call("HM.GET", "keys", "absent"), null);
+  });
+
+  test("call prints a value that is nested as deep as one may be", async () => {
+    const deep = "[".repeat(1024) + "]".repeat(1024);
+    await call("HM.SET", "deep", "k", deep);
+    assert.equal(await run(["call", "HM.GET", "deep", "k"]), `${deep}\n`);
+  });
+
+  test("call goes on with a wait that is longer than a batch's", async () => {
+    const waits = [];
+    const impatient = createServer(async (request, response) => {
+      waits.push(Number((await json(request)).commands[0][4]));
+      response.end('{"results":[{"ok":null}]}');
+    });
+    await once(impatient.listen(0, "127.0.0.1"), "listening");
+    const MAYFLY_URL = `http://127.0.0.1:${impatient.address().port}`;
+    const reading = run(["call", "Q.READ", "wait", "1", "wait", "60.5"], { MAYFLY_URL });
+    assert.equal(await reading.finally(() => impatient.close()), "null\n");
+    assert.deepEqual(waits, [60.5, 35.5, 10.5]);
   });
 
   test("call names a universe and a scope", async () => {
@@ -122,9 +142,9 @@ describe("call, keys and universes", () => {
     await fails([...create, "1", "--allow", ""], /rights/);
     await fails([...create, "1", "--scope", "prod"], /'prod'/);
     await fails([...create, "1", "--expires", "soon"], /--expires/);
-    const json = { name: "typo", universe: 1, right: ["read"] };
+    const typo = { name: "typo", universe: 1, right: ["read"] };
     assert.match(
-      await (await server.fetch("/v1/admin/keys", { json })).text(),
+      await (await server.fetch("/v1/admin/keys", { json: typo })).text(),
       /unknown member 'right'/,
     );
     assert.doesNotMatch(await run(["keys", "list"]), /typo/);

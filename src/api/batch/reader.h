@@ -10,6 +10,8 @@
 
 namespace mayfly::batch {
 
+// Under the 30 s at which Roblox's HttpService and many proxies give up.
+inline constexpr Millis kLongestWait = 25 * kSecond;
 inline constexpr std::size_t kMaxCommands = 2000;
 inline constexpr std::string_view kTooManyCommands =
     "the batch is over the limit of 2,000 commands";

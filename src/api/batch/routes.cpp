@@ -9,9 +9,6 @@
 namespace mayfly::batch {
 namespace {
 
-// Under the 30 s at which Roblox's HttpService and many proxies give up.
-constexpr Millis kLongestWait = 25 * kSecond;
-
 Task<> serve(http::Exchange& exchange) {
   const auto commands =
       read(exchange.request.body, exchange.request.header("idempotency-key"), exchange.arena);

@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { RawHttp, request } from "../support/http.mjs";
 import { encode } from "../support/resp.mjs";
 import { Server, until } from "../support/server.mjs";
 
@@ -130,4 +132,42 @@ test("with no descriptor left, callers wait until there is one", (t) =>
     await until(() => server.stderr.includes("Too many open files"));
     limitFiles(500);
     assert.equal(await (await waiting).call("PING"), "PONG");
+  }));
+
+test("gzip bombs, oversized HTTP requests and deep nesting are refused", (t) =>
+  whileServing(t, {}, async (server) => {
+    const post = (body, headers) =>
+      request("POST", "/v1/batch", { "x-api-key": server.adminKey, ...headers }, body);
+    const bomb = Buffer.concat(Array(256).fill(gzipSync(Buffer.alloc(16 * MiB))));
+    const refusals = [
+      [post(bomb, { "content-encoding": "gzip" }), 413],
+      [post(Buffer.alloc(9 * MiB)), 413],
+      [post("{}", { padding: "x".repeat(MiB) }), 431],
+      [post(`{"commands":[${"[".repeat(MiB)}`), 400],
+    ];
+    for (const [bytes, status] of refusals) {
+      const ask = async () => {
+        const connection = await RawHttp.connect(server);
+        return (await connection.ask(bytes).finally(() => connection.close())).status;
+      };
+      assert.equal(await ask(), status);
+      // In a crowd, some may be dropped for the buffers that they hold.
+      await times(20, async () => assert.equal(await ask().catch(() => status), status));
+    }
+  }));
+
+test("HTTP clients that never read, or never finish a body, hold bounded memory", (t) =>
+  whileServing(t, {}, async (server, connections) => {
+    await fillLargeMap(server);
+    const key = { "x-api-key": server.adminKey };
+    const page = "/cloud/v2/universes/0/memory-store/sorted-maps/large/items?maxPageSize=100";
+    const unread = Buffer.concat(Array(100).fill(request("GET", page, key)));
+    const unfinished = request("POST", "/v1/batch", key, Buffer.alloc(8 * MiB)).subarray(0, -1);
+    for (const bytes of [unread, unfinished]) {
+      const clients = await times(40, () => RawHttp.connect(server));
+      await until(async () => (await connections()) > 40);
+      for (const { socket } of clients) socket.pause().write(bytes);
+      await until(async () => (await connections()) < 15);
+      await Promise.all(clients.map((client) => client.close()));
+    }
   }));

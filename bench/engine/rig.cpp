@@ -22,7 +22,7 @@ void put_digits(std::string& text, std::uint64_t number) {
 }
 
 Allocator mimalloc() {
-  mi_option_enable(mi_option_large_os_pages);
+  mi_option_set_enabled_default(mi_option_large_os_pages, true);
   return {mi_malloc, mi_free, [](void* block) { return mi_usable_size(block); }};
 }
 

@@ -60,7 +60,11 @@ class [[gnu::packed]] Stamp {
   std::size_t weight() const { return bits_ & kMaxWeight; }
   bool is_dead() const { return bits_ == 0; }
   bool lives_at(Millis now) const { return deadline() > now; }
-  Tally tally() const { return {is_dead() ? 0 : 1, static_cast<std::int64_t>(weight())}; }
+  Tally tally() const {
+    // Any deadline but 0 carries. A comparison here is compiled to a branch in settle_entries().
+    return {(deadline() + kLastDeadline) / (kLastDeadline + 1),
+            static_cast<std::int64_t>(weight())};
+  }
 
   // In the order of deadlines.
   std::uint64_t bits() const { return bits_; }

@@ -46,6 +46,13 @@ Finding busy_structure(const Use& use, const Evidence& evidence) {
   return near_rate({evidence, &engine::Limits::structure_units}, use.peak_units, "request units");
 }
 
+Finding quota_share(const Use& use, const Evidence& evidence) {
+  const std::int64_t quota = evidence.limits.scope_units;
+  if (use.peak_units < kEnough || use.peak_units * 4 < quota) return {};
+  return fmt::format("It took {} request units in its busiest minute, and the scope's quota is {}.",
+                     count_text(use.peak_units), count_text(quota));
+}
+
 Finding long_ttls(const Use& use, const Evidence& evidence) {
   if (use.counts.long_stores * 2 <= use.counts.stores) return {};
   const Yardstick quota(evidence, &engine::Limits::scope_bytes);
@@ -101,6 +108,10 @@ constexpr Topic kTopics[] = {
     {"longTtls", "Long TTLs are filling the quota", About::Structure, long_ttls,
      "Use the shortest TTL that works, and remove items when you are done with them. A write with "
      "no TTL lives for 45 days."},
+    {"quotaShare", "A structure takes much of the request quota", About::Structure, quota_share,
+     "Cache what you read from it, call less often, and ask for fewer items: a range, a listing "
+     "and "
+     "a queue read cost a unit for each item."},
     {"hotKey", "A key is hot", About::Key, hot_key,
      "If it is read often, cache it in each game server for about 30 s, or keep several copies and "
      "give each server one. If it is written often, split it into a key for each field."},

@@ -74,6 +74,7 @@ void Alerts::observe(engine::ScopeId scope, const Rule& rule, std::optional<doub
 std::vector<Claim> Alerts::claim(Millis now) {
   std::vector<Claim> claims;
   for (auto& [id, state] : states) {
+    if (!state.notice) continue;
     for (Delivery& delivery : state.deliveries) {
       if (!delivery.next_try || *delivery.next_try > now) continue;
       if (delivery.tries == Delivery::kMostTries) {

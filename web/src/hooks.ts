@@ -57,6 +57,7 @@ export function useDark(): boolean {
   const [dark, setDark] = useState(darkness.matches);
   useEffect(() => {
     const follow = () => setDark(darkness.matches);
+    follow();
     darkness.addEventListener("change", follow);
     return () => darkness.removeEventListener("change", follow);
   }, []);

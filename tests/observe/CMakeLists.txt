@@ -1,0 +1,1 @@
+mayfly_test(observe mayfly_observe GTest::gmock)

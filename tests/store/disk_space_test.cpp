@@ -53,7 +53,8 @@ TEST_F(DiskSpace, AFullDiskRefusesGrowthAndServesTheRest) {
   EXPECT_EQ(running->call.get("m k1"), value_of(kValueBytes));
   EXPECT_EQ(set(1, 5).status, Status::Success);
   EXPECT_EQ(running->call("HM.DEL m k2").count, 1);
-  EXPECT_EQ(running->call("Q.REMOVE q " + receipt_of(running->call("ONCE t Q.READ q 200"))).count, 1);
+  EXPECT_EQ(running->call("Q.REMOVE q " + receipt_of(running->call("ONCE t Q.READ q 200"))).count,
+            1);
 
   const auto killed = disk.after_kill();
   EXPECT_EQ(RunningStore(*killed, time).call.dump(), running->call.dump());

@@ -5,20 +5,17 @@
 #include "api/resp/result_writer.h"
 #include "base/text.h"
 #include "command/reply.h"
+#include "fuzz/fresh_store.h"
 #include "fuzz/fuzz.h"
 #include "policy/session.h"
 #include "resp/reply_parser.h"
 #include "resp/request_parser.h"
-#include "store/store.h"
-#include "support/fake_clock.h"
 
 namespace mayfly::testing {
 namespace {
 
-constexpr const char* kSecret = "the-key-of-the-fuzzer";
-
 // A fresh store with one caller.
-class Game : private router::ReplySink, private store::TimeSource {
+class Game : private router::ReplySink, private FreshStore {
  public:
   Game() { session_.authenticate(kSecret, 1, {}); }
 
@@ -64,17 +61,6 @@ class Game : private router::ReplySink, private store::TimeSource {
     }
   }
 
-  Millis wall() const override { return clock_.now(); }
-  Millis monotonic() const override { return clock_.now(); }
-
-  FakeClock clock_;
-  router::WaitList waits_;
-  std::unique_ptr<store::Store> store_ = *store::Store::open(
-      {.on_queue_changed = [this](const engine::PieceId& queue) { waits_.queue_changed(queue); },
-       .time = this,
-       .threads = false});
-  router::Router router_{*store_, waits_, store_->clock(), [] {}};
-  policy::Registry registry_{{.admin_secret = kSecret}, store_->clock()};
   policy::Session session_{{registry_, router_}};
   Buffer replies_;
   Buffer scratch_;

@@ -3,15 +3,14 @@
 #include "api/http/admission.h"
 #include "api/standard_routes.h"
 #include "base/json.h"
+#include "fuzz/fresh_store.h"
 #include "fuzz/fuzz.h"
 #include "policy/session.h"
-#include "store/store.h"
-#include "support/fake_clock.h"
 
 namespace mayfly::testing {
 
 // A fresh store behind the real routes, with no socket. Every request gets the admin key.
-class HttpSite : private store::TimeSource {
+class HttpSite : private FreshStore {
  public:
   // False: the response is a refusal.
   bool admit(std::string_view query) {
@@ -38,25 +37,12 @@ class HttpSite : private store::TimeSource {
   }
 
  private:
-  static constexpr const char* kSecret = "the-key-of-the-fuzzer";
-
   static const http::Routes& routes() {
     static http::Routes all;
     if (all.all().empty()) api::add_standard_routes(all, [] { return true; });
     return all;
   }
 
-  Millis wall() const override { return clock_.now(); }
-  Millis monotonic() const override { return clock_.now(); }
-
-  FakeClock clock_;
-  router::WaitList waits_;
-  std::unique_ptr<store::Store> store_ = *store::Store::open(
-      {.on_queue_changed = [this](const engine::PieceId& queue) { waits_.queue_changed(queue); },
-       .time = this,
-       .threads = false});
-  router::Router router_{*store_, waits_, store_->clock(), [] {}};
-  policy::Registry registry_{{.admin_secret = kSecret}, store_->clock()};
   policy::Context context_{registry_, router_};
   policy::Session session_{context_};
 

@@ -39,8 +39,4 @@ void Position::assign_after(const Bound& lower) {
   bytes_[size_++] = lower.key.empty() ? '\xFF' : '\0';
 }
 
-void append_position(std::string& out, const SortKey& sort_key, std::string_view key) {
-  out.append(Position(sort_key, key).view());
-}
-
 }  // namespace mayfly::core

@@ -3,7 +3,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 #include "core/item_view.h"
@@ -36,9 +35,6 @@ class Position {
   std::size_t size_ = 0;
   std::array<char, 3 * kMaxKeyBytes + 4> bytes_;
 };
-
-// Appends a sorted map position.
-void append_position(std::string& out, const SortKey& sort_key, std::string_view key);
 
 inline std::uint64_t load_big_endian(const char* at) {
   std::uint64_t bits;

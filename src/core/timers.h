@@ -24,7 +24,6 @@ class Timer {
 class TimerHeap {
  public:
   Millis due() const { return heap_.empty() ? kNever : heap_.front()->due_; }
-  std::size_t size() const { return heap_.size(); }
 
   // Adds, moves or, with kNever, removes.
   void set(Timer& timer, Millis due);

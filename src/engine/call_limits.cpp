@@ -42,9 +42,13 @@ bool Call::fits_item(std::string_view key, std::string_view value, const core::S
          refuse(Status::InvalidRequest, "the key or the sort key is too long");
 }
 
+// Refuses what could not be stored, or not be replayed.
 bool Call::is_well_formed() {
   if (op_.piece.name.size() > kMaxNameBytes) {
     return refuse(Status::InvalidRequest, "the name is too long");
+  }
+  if (op_.verb <= Verb::Increment && op_.key.empty()) {
+    return refuse(Status::InvalidRequest, "the key is empty");
   }
   return fits_item(op_.key, op_.value, op_.sort_key) &&
          std::ranges::all_of(op_.steps, [&](const Step& step) {

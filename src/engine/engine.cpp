@@ -47,6 +47,7 @@ void Engine::prefetch(std::span<const Operation* const> operations) {
 
 void Engine::run(std::span<const Operation* const> operations, Millis now, Sink& sink) {
   Scopes& scopes = state_->scopes;
+  scopes.note_operations(operations.size(), now);
   bool redirected = false;
   while (!operations.empty()) {
     const auto batch = operations.first(std::min(operations.size(), Lookahead::kBatch));

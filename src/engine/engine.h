@@ -57,8 +57,9 @@ class Engine {
   // Starts loading what the first few of these operations will touch, for a run() that follows.
   void prefetch(std::span<const Operation* const> operations);
 
-  // One slice, well under a millisecond, of the work that time brings: returning hidden items,
-  // reclaiming expired and cleared ones. Call it again at next_due().
+  // One slice of the work that time brings: returning hidden items, reclaiming expired and cleared
+  // ones. Well under a millisecond, unless thousands of operations have run since it was due. Call
+  // it again at next_due().
   void maintain(Millis now);
   Millis next_due() const;
 

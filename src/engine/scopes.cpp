@@ -50,11 +50,19 @@ void Scopes::make_room(std::int64_t bytes, Millis now) {
   exhausted_at_ = now;
 }
 
+void Scopes::note_operations(std::size_t count, Millis now) {
+  if (next_due() > now) return;
+  owed_ = std::min(owed_ + 6 * static_cast<core::Budget>(count), 15 * kSlice);
+}
+
 void Scopes::maintain(Millis now) {
-  core::Budget budget = kSlice;
+  core::Budget budget = kSlice + std::exchange(owed_, 0);
   for (; timers_.due() <= now && budget > 0; budget -= 4) {
     ScopeState& scope = timers_[0];
-    scope.maintain(now, budget);
+    // One scope's backlog must not hold up another's hidden items.
+    core::Budget share = kSlice / 4;
+    scope.maintain(now, share);
+    budget -= kSlice / 4 - share;
     if (scope.is_vacant()) {
       timers_.set(scope, kNever);
       last_ = nullptr;

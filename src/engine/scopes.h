@@ -31,6 +31,9 @@ class Scopes {
   // left.
   void make_room(std::int64_t bytes, Millis now);
 
+  // Operations that run while work is due make the next slice longer, so that it keeps up with
+  // them.
+  void note_operations(std::size_t count, Millis now);
   void maintain(Millis now);
   Millis next_due() const { return commons.graveyard.empty() ? timers_.due() : 0; }
 
@@ -40,6 +43,7 @@ class Scopes {
   std::map<ScopeId, ScopeState> all_;
   ScopeState* last_ = nullptr;
   core::Timers<ScopeState> timers_;
+  core::Budget owed_ = 0;
   Millis exhausted_at_ = -1;  // when make_room() last left nothing in any scope to free
 };
 

@@ -30,7 +30,7 @@ constexpr VerbTraits traits_of(Verb verb) {
     case Verb::Clear:
       return {.writes = true, .removes = true};
     case Verb::Shard:
-      return {.writes = true, .housekeeping = true};
+      return {.writes = true, .stores = true, .housekeeping = true};
     case Verb::Flush:
       return {.writes = true, .removes = true, .housekeeping = true};
     case Verb::Charge:

@@ -56,6 +56,17 @@ TEST_F(Upkeep, MemoryIsFlatUnderChurn) {
   }
 }
 
+TEST_F(Upkeep, OneSliceKeepsUpWithThousandsOfWrites) {
+  constexpr int kTurn = 6000;
+  std::int64_t first = 0;
+  for (int turn = 0; turn < 6; ++turn, now += kSecond) {
+    for (int key = 0; key < kTurn; ++key) put(kSorted, std::to_string(turn * kTurn + key), "1", 1);
+    engine.maintain(now);
+    if (turn == 0) first = engine.memory_used();
+    ASSERT_LE(engine.memory_used(), first * 3 / 2);
+  }
+}
+
 TEST(MaxMemory, RefusesOnlyGrowthAndReclaimsFirst) {
   Host host({.max_memory = 100'000});
   const PieceId other{{8, Scope::Live}, "s", Kind::SortedMap};

@@ -25,6 +25,12 @@ TEST_F(Verbs, IncrementsRefuseWhatIsNoFiniteNumber) {
   EXPECT_EQ(run(add).status, Status::InvalidRequest);
 }
 
+TEST_F(Verbs, WhatCouldNotBeReplayedIsNotWritten) {
+  EXPECT_EQ(put(kHashed, "").status, Status::InvalidRequest);
+  EXPECT_EQ(put(kSorted, std::string(1024, 'k')).status, Status::InvalidRequest);
+  EXPECT_TRUE(effects.empty());
+}
+
 TEST_F(Verbs, ATtlAboveTheMostIsADeadline) {
   EXPECT_EQ(put(kHashed, "k", "1", now + 1234).deadline, now + 1234);
   EXPECT_EQ(put(kHashed, "k", "1", now + 2 * kMaxTtl).deadline, now + kMaxTtl);

@@ -56,7 +56,7 @@ export function Charts({ me, history, episodes, onZoom }: Props) {
         title="Memory"
         note="As the quota counts it"
         format={bytes}
-        binary
+        scale="binary"
         series={[
           ...timeline.levels("memory", USED, bytes),
           ...timeline.levels("memoryQuota", QUOTA, bytes),
@@ -105,6 +105,7 @@ export function Charts({ me, history, episodes, onZoom }: Props) {
         title="Latency"
         note="Time in the server, waiting reads aside"
         format={latency}
+        scale="logarithmic"
         series={PERCENTILES.flatMap(([reading, name, colour]) =>
           timeline.levels(reading, { name, colour, shape: "line" }, latency),
         )}

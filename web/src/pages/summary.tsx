@@ -78,7 +78,8 @@ function against(used: number, quota: number | undefined, roblox: number | undef
   if (!limit) return { note: "No quota" };
   const whose = quota === undefined ? "Roblox's" : "the";
   const share = used / limit;
-  return { share, hard: quota !== undefined, note: `${percent(share)} of ${whose} quota` };
+  const part = share < 2 ? `${percent(share)} of` : `${compact(share)}×`;
+  return { share, hard: quota !== undefined, note: `${part} ${whose} quota` };
 }
 
 export function Tiles({ history: { total, current, server } }: { history: History }) {

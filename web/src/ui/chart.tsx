@@ -5,7 +5,7 @@ import { dateTime } from "../format";
 import { useDark } from "../hooks";
 import type { Level } from "../types";
 import { Badge, Card } from "./parts";
-import { type Band, dataOf, makePlot, type Series } from "./plot";
+import { type Band, dataOf, makePlot, type Scale, type Series } from "./plot";
 
 export type ChartProps = {
   title: string;
@@ -15,7 +15,7 @@ export type ChartProps = {
   /** For the legend, and unless `tick` is given for the axis too. */
   format: (value: number) => string;
   tick?: (value: number) => string;
-  binary?: boolean;
+  scale?: Scale;
   bands: Band[];
   /** Of the worst alert that fires on this chart. */
   level?: Level;
@@ -38,7 +38,7 @@ export function Chart(props: ChartProps) {
     plot.current = makePlot(host.current, dataOf(times, shown), {
       series: shown,
       format: props.tick ?? format,
-      binary: props.binary ?? false,
+      scale: props.scale,
       bands: () => latest.current.bands,
       onPoint: setPointed,
       onZoom: (from, to) => latest.current.onZoom(from, to),

@@ -15,10 +15,13 @@ export type Series = {
 
 export type Band = { from: number; to: number; level: Level };
 
+/** How the y axis is divided, if not in even decimal steps. */
+export type Scale = "binary" | "logarithmic";
+
 export type PlotOptions = {
   series: Series[];
   format: (value: number) => string;
-  binary: boolean;
+  scale?: Scale;
   bands: () => Band[];
   onPoint: (index: number | undefined) => void;
   onZoom: (from: number, to: number) => void;
@@ -62,6 +65,17 @@ function styleOf({ shape }: Series, colour: string): uPlot.Series {
     },
   };
 }
+
+function decadesAround(least: number, most: number): [number, number] {
+  const [low, high] = [least || 1e-6, most || 1e-6].map((value) => Math.floor(Math.log10(value)));
+  return [10 ** (low ?? 0), 10 ** ((high ?? 0) + 1)];
+}
+
+const decadesFrom = (least: number, most: number) =>
+  Array.from(
+    { length: Math.round(Math.log10(most / least)) + 1 },
+    (_, power) => least * 10 ** power,
+  );
 
 function timeLabel(time: number, interval: number): string {
   if (interval < MINUTE) return second(time);
@@ -115,7 +129,10 @@ export function makePlot(host: HTMLElement, data: uPlot.AlignedData, options: Pl
             return [least - half, most + half];
           },
         },
-        y: { range: (_plot, _least, most) => [0, most ? most * 1.08 : 4] },
+        y:
+          options.scale === "logarithmic"
+            ? { distr: 3, range: (_plot, least, most) => decadesAround(least, most) }
+            : { range: (_plot, _least, most) => [0, most ? most * 1.08 : 4] },
       },
       axes: [
         {
@@ -131,7 +148,11 @@ export function makePlot(host: HTMLElement, data: uPlot.AlignedData, options: Pl
           space: 36,
           grid: { stroke: colour("grid"), width: 1 },
           values: (_plot, ticks) => ticks.map(options.format),
-          ...(options.binary && { incrs: POWERS_OF_TWO }),
+          ...(options.scale === "binary" && { incrs: POWERS_OF_TWO }),
+          ...(options.scale === "logarithmic" && {
+            splits: (_plot, _axis, least, most) => decadesFrom(least, most),
+            filter: (_plot, ticks) => ticks,
+          }),
         },
       ],
       series: [{}, ...inPaintOrder(options.series).map((one) => styleOf(one, colour(one.colour)))],

@@ -35,6 +35,7 @@ struct Waits::Wait : WaitList::Waiter {
   Group& group;
   Millis deadline;
   Millis charged_until;
+  bool timed_out = false;
   Signal called;
 };
 
@@ -91,7 +92,8 @@ bool Waits::tick() {
     const Millis now = clock_.now();
     for (const auto& [deadline, wait] : by_deadline_) {
       if (deadline > now) break;
-      list_.call(*wait);
+      // Only once: it may be waiting for the backend, which cannot answer while ticks repeat.
+      if (!std::exchange(wait->timed_out, true)) list_.call(*wait);
     }
     called_until_ = now;
     if (now >= next_charge_) {

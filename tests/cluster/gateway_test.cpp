@@ -57,7 +57,9 @@ TEST(Ledger, SumsTheOtherPrimariesAndFollowsAFailover) {
   EXPECT_EQ(ledger.due(after, kSecond).size(), 2);
   EXPECT_EQ(ledger.elsewhere(scope, replica, kSecond).bytes, 100);
   EXPECT_EQ(ledger.elsewhere(scope, a, kSecond).bytes, 20);
-  EXPECT_TRUE(ledger.due(after, 2 * kMinute).empty());
+  EXPECT_EQ(ledger.due(after, kHour).size(), 2);
+  EXPECT_TRUE(ledger.due(after, kHour + kSecond).empty());
+  EXPECT_TRUE(ledger.due(after, 2 * kDay).empty());
 }
 
 struct Node : engine::Sink {

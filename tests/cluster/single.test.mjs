@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { makeCertificate } from "../support/certificate.mjs";
 import { until } from "../support/server.mjs";
 import { gatewayTo, needsValkey, somePort, Valkey } from "../support/valkey.mjs";
@@ -115,6 +116,17 @@ describe("a Valkey without cluster mode", needsValkey, () => {
     assert.equal((await gateway.cli(["keys", "revoke", "a"])).code, 0);
     assert((await client.call("SM.CLEAR", "m")) > 100);
     await until(async () => (await client.send("SM.SET", "m", "k", value)) === 0);
+  });
+
+  it("leaves the gateway serving while a wait ends with Valkey silent", async (t) => {
+    const { node, client, gateway } = await startBoth(t, {}, { flags: ["--valkey-timeout", 60] });
+    const read = client.call("Q.READ", "q", 1, "WAIT", 2.5);
+    await until(async () => (await node.call("PUBSUB", "SHARDCHANNELS")).length > 0);
+    node.signal("SIGSTOP");
+    await sleep(2600);
+    assert((await gateway.fetch("/healthz", { signal: AbortSignal.timeout(30_000) })).ok);
+    node.signal("SIGCONT");
+    assert.equal(await read, null);
   });
 
   it("answers a bad use of the module's commands with an error", async (t) => {

@@ -29,6 +29,17 @@ struct Keeper final : engine::Sink {
   std::vector<OwnedResult> results;
 };
 
+struct RedirectSpotter final : engine::Sink {
+  explicit RedirectSpotter(engine::Sink& sink) : next(sink) {}
+  void accept(const engine::Result& result) override {
+    redirected |= result.redirect != 0;
+    next.accept(result);
+  }
+
+  engine::Sink& next;
+  bool redirected = false;
+};
+
 struct PieceHash {
   std::size_t operator()(const PieceId& piece) const {
     std::size_t hash = boost::hash<std::string_view>()(piece.name);
@@ -129,17 +140,19 @@ class ValkeyBackend final : public router::Backend {
 
   // What comes before an operation on a whole scope is finished first, and what comes after waits.
   Task<> in_stretches(Operations operations, engine::Sink& sink) {
-    while (!operations.empty()) {
+    RedirectSpotter spotter(sink);
+    while (!operations.empty() && !spotter.redirected) {
       const auto ordinary = static_cast<std::size_t>(
           std::ranges::find_if(operations, needs_every_primary) - operations.begin());
       if (ordinary != 0) {
-        co_await on_pieces(operations.first(ordinary), sink);
+        co_await on_pieces(operations.first(ordinary), spotter);
       } else {
         const OwnedResult merged = co_await on_every_primary(*operations.front());
         sink.accept(merged);
       }
       operations = operations.subspan(std::max<std::size_t>(ordinary, 1));
     }
+    for (std::size_t left = operations.size(); left != 0; --left) sink.accept({.skipped = true});
   }
 
   Task<OwnedResult> on_every_primary(const Operation& op) {

@@ -36,7 +36,9 @@ void Lane::flush() {
     const bool awaits_replicas = batch->writes && *replicas_ > 0;
     confirming_ |= awaits_replicas;
     RequestHeader header{.wants_usage = batch->has_quota, .awaits_replicas = awaits_replicas};
-    if (batch->has_quota) header.elsewhere = ledger_.elsewhere(batch->scope, link_.address(), now);
+    if (batch->has_quota && !batch->entries.empty()) {
+      header.elsewhere = ledger_.elsewhere(batch->scope, link_.address(), now);
+    }
 
     const Millis deadline = std::max(batch->deadline, now + kLeastPatience);
     if (batch->asking) link_.request({"ASKING"}, deadline, [](std::string_view) {});

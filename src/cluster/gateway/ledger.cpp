@@ -6,7 +6,10 @@ namespace mayfly::cluster {
 namespace {
 
 constexpr Millis kExchangeInterval = 200;
-constexpr Millis kOutOfUse = kMinute;
+// A scope that is written to rarely must still be held to its memory quota.
+constexpr Millis kIdleAfter = kMinute;
+constexpr Millis kIdleInterval = 10 * kSecond;
+constexpr Millis kOutOfUse = kDay;
 
 }  // namespace
 
@@ -30,7 +33,7 @@ Usage Ledger::elsewhere(engine::ScopeId scope, const net::Address& primary, Mill
 void Ledger::note(engine::ScopeId scope, const net::Address& primary, Usage usage, Millis now) {
   const auto account = accounts_.find(scope);
   if (account == accounts_.end()) return;
-  figure_of(account->second, primary) = {primary, usage, now + kExchangeInterval};
+  figure_of(account->second, primary) = {primary, usage, now};
 }
 
 std::vector<std::pair<engine::ScopeId, net::Address>> Ledger::due(const Topology& topology,
@@ -50,10 +53,12 @@ std::vector<std::pair<engine::ScopeId, net::Address>> Ledger::due(const Topology
     std::erase_if(account.figures, [&](const Figure& figure) {
       return std::ranges::count(topology.shards, figure.primary, &Topology::Shard::primary) == 0;
     });
+    const Millis interval =
+        now - account.last_used > kIdleAfter ? kIdleInterval : kExchangeInterval;
     for (const Topology::Shard& shard : topology.shards) {
       Figure& figure = figure_of(account, shard.primary);
-      if (now < figure.due) continue;
-      figure.due = now + kExchangeInterval;
+      if (figure.heard && now < *figure.heard + interval) continue;
+      figure.heard = now;
       questions.emplace_back(scope, shard.primary);
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -24,7 +25,7 @@ class Ledger {
   struct Figure {
     net::Address primary;
     Usage usage;
-    Millis due = 0;
+    std::optional<Millis> heard;  // or asked for
   };
   struct Account {
     std::vector<Figure> figures;

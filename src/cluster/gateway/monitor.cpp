@@ -162,7 +162,7 @@ NodeHealth Monitor::health_of(const ShardReport& shard, const ShardReport::Membe
   node.replicas = report.clustered || !probe.report ? replicas_that_count(shard, member, report)
                                                     : report.replicas_online;
   const bool has_others = shard.members.size() > 1 || report.replicas_syncing > 0;
-  node.unreplicated = node.replicas == 0 && has_others && node.slots > 0;
+  node.unreplicated = node.replicas == 0 && has_others && node.slots > 0 && !member.failed;
   return node;
 }
 

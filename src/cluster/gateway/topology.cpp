@@ -113,8 +113,9 @@ std::vector<ShardReport> read_shards(std::string_view reply, const net::Address&
     });
     // Those whose address the cluster has lost.
     std::erase_if(shard.members, [](const Member& member) { return member.address.port == 0; });
-    std::ranges::sort(shard.members, {},
-                      [](const Member& member) { return member.address.text(); });
+    std::ranges::sort(shard.members, {}, [](const Member& member) {
+      return std::pair(!member.primary, member.address.text());
+    });
   }
   std::ranges::stable_sort(shards, {}, &ShardReport::slots);
   return shards;

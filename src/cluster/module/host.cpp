@@ -113,11 +113,15 @@ void Host::execute(const PieceId& piece) {
   reply_.clear();
   answered_ = 0;
   reports_a_write_ = false;
-  engine_.run(request_.operations(), now, *this);
+  const auto operations = request_.operations();
+  engine_.run(operations, now, *this);
+  // The engine skips what follows a redirect, but here that may be another caller's.
+  while (answered_ < operations.size()) engine_.run(operations.subspan(answered_, 1), now, *this);
   if (request_.header().wants_usage != 0) append_usage(usage_of(piece.scope), reply_);
 }
 
 void Host::accept(const engine::Result& result) {
+  if (result.skipped) return;
   const Verb verb = request_.operations()[answered_++]->verb;
   reports_a_write_ |= traits_of(verb).writes && !(verb == Verb::Read && result.items.empty());
   append_result(result, reply_);

@@ -20,6 +20,7 @@ constexpr MetricInfo kMetrics[] = {
     {"unitsPercent", "Request units against their quota", "%", "units"},
     {"items", "Items", "", "memory", false, false, true, true},
     {"oldestSeconds", "Age of a queue's next item", "s", "requests", false, false, true, true},
+    {"unreplicatedShards", "Valkey shards with unreplicated writes", "", "statuses"},
 };
 
 constexpr std::int64_t kLongestWindow = kDay / kMinute;
@@ -89,6 +90,7 @@ std::span<const Rule> built_in_rules(engine::ScopeId scope) {
        Level::Warning},
       {"server-memory-full", "Server memory has reached --max-memory", Metric::MemoryFull, 0,
        Level::Critical},
+      {"unreplicated", "Writes are unreplicated", Metric::UnreplicatedShards, 0, Level::Warning, 2},
   };
   return scope == engine::kSystemScope ? of_server : of_scope;
 }
@@ -105,6 +107,7 @@ Expected<> check(const Rule& rule) {
     return invalid(fmt::format("the metric {} {}", info.name, what));
   };
   if (auto named = check_name(rule.name); !named) return named;
+  if (rule.metric == Metric::UnreplicatedShards) return unfit("is for its built-in alert alone");
   if (rule.threshold < 0 || rule.threshold > 1e15) {
     return invalid("threshold must be a number from 0 to 1e15");
   }
@@ -160,6 +163,8 @@ std::optional<double> measure(const Rule& rule, const Figures& window) {
       return window.level(Gauge::Items);
     case Metric::OldestSeconds:
       return window.level(Gauge::OldestSeconds);
+    case Metric::UnreplicatedShards:
+      return window.level(Gauge::UnreplicatedShards);
   }
   return std::nullopt;
 }
@@ -171,6 +176,12 @@ std::string explain(const Rule& rule, double value) {
   if (rule.metric == Metric::MemoryFull) {
     return fmt::format("Memory was full in the last {}. While it is, writes that need more fail.",
                        window);
+  }
+  if (rule.metric == Metric::UnreplicatedShards) {
+    return fmt::format(
+        "In the last {}, {:g} of the Valkey shards had no replica in sync. Such a shard's writes "
+        "are on its primary alone.",
+        window, value);
   }
   std::string subject(info_of(rule).label);
   if (rule.api) subject += " of " + *rule.api;

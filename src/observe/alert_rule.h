@@ -25,6 +25,7 @@ enum class Metric : std::uint8_t {
   UnitsPercent,
   Items,
   OldestSeconds,
+  UnreplicatedShards,
 };
 
 template <>

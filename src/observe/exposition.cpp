@@ -58,6 +58,10 @@ void Exposition::add_server(const StoreHealth& health, const Totals& totals) {
   static constexpr Family kLimit{"mayfly_server_max_memory_bytes", "gauge", "Its limit."};
   static constexpr Family kFiring{"mayfly_server_alerts_firing", "gauge",
                                   "Alerts on the whole server that fire."};
+  static constexpr Family kUnreplicated{"mayfly_unreplicated_shards", "gauge",
+                                        "Valkey shards whose writes no replica confirms."};
+  if (const auto shards = health.unreplicated_shards)
+    add(kUnreplicated, {}, static_cast<double>(*shards));
   add(kMemory, {}, static_cast<double>(health.memory));
   if (health.max_memory) add(kLimit, {}, static_cast<double>(*health.max_memory));
   add_firing(kFiring, {}, totals);

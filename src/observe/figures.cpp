@@ -17,7 +17,7 @@ std::span<const std::string_view> Names<Gauge>::all() {
   static constexpr std::string_view kNames[] = {
       "memory",    "memoryQuota", "memoryPercent", "robloxMemoryQuota",
       "unitsUsed", "unitsQuota",  "unitsPercent",  "robloxUnitsQuota",
-      "users",     "items",       "oldestSeconds"};
+      "users",     "items",       "oldestSeconds", "unreplicatedShards"};
   return kNames;
 }
 

@@ -24,6 +24,7 @@ enum class Gauge : std::uint8_t {
   Users,
   Items,          // of one structure
   OldestSeconds,  // of one queue
+  UnreplicatedShards,
 };
 
 template <>

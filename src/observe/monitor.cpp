@@ -240,6 +240,9 @@ void Monitor::measure_server(Loop& loop, Book& book) {
   Figures figures;
   raise_against(figures, health.memory, health.max_memory.value_or(engine::kUnlimited),
                 Gauge::MemoryQuota, Gauge::MemoryPercent);
+  if (health.unreplicated_shards > 0) {
+    figures.raise(Gauge::UnreplicatedShards, static_cast<double>(*health.unreplicated_shards));
+  }
   const auto fires = [&](const Rule& rule) { return measure(rule, figures) > rule.threshold; };
   if (std::ranges::any_of(built_in_rules(engine::kSystemScope), fires)) {
     book.ledger.add(loop.now(), figures);

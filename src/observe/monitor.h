@@ -27,6 +27,7 @@ struct StoreHealth {
 
   std::int64_t memory = 0;  // real bytes
   std::optional<std::int64_t> max_memory;
+  std::optional<std::int64_t> unreplicated_shards;  // in a gateway
 };
 
 // A scope as this process has seen it since it started.

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "api/admin/nodes.h"
 #include "api/dashboard/routes.h"
 #include "api/http/protocol.h"
 #include "api/standard_routes.h"
@@ -103,6 +104,10 @@ void Server::make_monitor() {
   monitor_ = std::make_unique<observe::Monitor>(*registry_, storage_->clock(), [this] {
     observe::StoreHealth health{.memory = storage_->memory_used()};
     if (settings_.max_memory != engine::kUnlimited) health.max_memory = settings_.max_memory;
+    if (const auto nodes = storage_->nodes(); !nodes.empty()) {
+      health.unreplicated_shards =
+          std::ranges::count(nodes, true, &cluster::NodeHealth::unreplicated);
+    }
     return health;
   });
   for (const auto& worker : workers_) {
@@ -112,6 +117,7 @@ void Server::make_monitor() {
     worker->add_chore([&station] { return station.tick(); });
   }
   dashboard::add_routes(routes_, *monitor_);
+  admin::add_node_route(routes_, [this] { return storage_->nodes(); });
 }
 
 void Server::stop_monitor() {

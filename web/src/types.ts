@@ -160,3 +160,13 @@ export type MailServer = Record<"host" | "security" | "from" | "username" | "aut
 };
 
 export type Receivers = { receivers: Receiver[]; mail: MailServer | null };
+
+export type ValkeyNode = {
+  address: string;
+  role: "primary" | "replica";
+  slots: number;
+  unreplicated: boolean;
+  memory: number;
+  maxMemory: number | null;
+  problem: string | null;
+};

@@ -4,6 +4,7 @@ import type { Alerts, ErrorReport, History, Survey } from "../types";
 import { type Closable, Dialog, Input, useDialog } from "../ui/forms";
 import { AdviceList, Await, Choice, PageHead } from "../ui/parts";
 import { Charts } from "./charts";
+import { Nodes } from "./nodes";
 import { Health, Tiles } from "./summary";
 
 const RANGES = {
@@ -109,6 +110,7 @@ export function Overview({ me, place, query }: PageProps) {
           </>
         )}
       </Await>
+      {me.admin && <Nodes />}
       {dialog.shown}
     </>
   );

@@ -43,7 +43,9 @@ export function RuleDialog({ me, place, rule, receivers, onClose }: Props) {
         label="Metric"
         name="metric"
         initial={name}
-        options={me.metrics.map((known) => [known.name, known.label])}
+        options={me.metrics
+          .filter((known) => known.name !== "unreplicatedShards")
+          .map((known) => [known.name, known.label])}
         onChange={setName}
       />
       {metric?.byApi && (

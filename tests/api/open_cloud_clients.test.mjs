@@ -16,7 +16,7 @@ describe("Open Cloud clients", () => {
     server = await startServer();
     const realFetch = globalThis.fetch;
     globalThis.fetch = (url, init) => {
-      assert.equal(new URL(url).origin, server.url, "a client ignored its base URL");
+      assert(server.urls.includes(new URL(url).origin), "a client ignored its base URL");
       return realFetch(url, init);
     };
     const rights = ["read", "write", "memory-store:flush"];

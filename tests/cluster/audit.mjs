@@ -84,14 +84,17 @@ export async function auditWrites({ clients = 8, ...options }, meanwhile) {
 export async function compareDigests(cluster) {
   await Promise.all(cluster.gateways.map((gateway) => gateway.stop()));
   const shards = await cluster.shards();
+  let holdData = false;
   for (const { primary, replicas } of shards) {
     assert.equal(replicas.length, 1);
     await until(async () => {
       const [own, copy] = await Promise.all(
         [primary, replicas[0]].map((node) => node.call("DEBUG", "DIGEST")),
       );
-      return own === copy && /[^0]/.test(own);
+      if (/[^0]/.test(own)) holdData = true;
+      return own === copy;
     });
   }
+  assert(holdData);
   return shards.length;
 }

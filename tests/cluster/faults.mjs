@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { checkHistories } from "../support/histories.mjs";
 import { build, root, tempDir, tool, until } from "../support/server.mjs";
@@ -17,7 +18,7 @@ async function nextShard(cluster) {
   return { primary, replica: replicas[0] };
 }
 
-export function reshard(cluster, source, target, slots, step) {
+function reshard(cluster, source, target, slots, step) {
   const script = join(root, "packaging/valkey/mayfly-reshard");
   const words = [source.address, target.address, slots, join(tempDir(), "backup.jsonl"), step];
   const env = {
@@ -26,6 +27,25 @@ export function reshard(cluster, source, target, slots, step) {
     VALKEY_CLI: tool("valkey", "valkey-cli"),
   };
   return promisify(execFile)(script, words.map(String), { env });
+}
+
+/** Fills and flushes another universe over and over during `work`: no flush may miss an item. */
+async function whileFlushing(cluster, work) {
+  const client = await cluster.gateways[1].connect({ universe: 9 });
+  const each = (verb, ...rest) =>
+    Array.from({ length: 100 }, (_, n) => [verb, `m${n}`, "k", ...rest]);
+  let working = true;
+  const done = work().finally(() => {
+    working = false;
+  });
+  while (working) {
+    await client.pipeline(each("SM.SET", 1));
+    await sleep(20);
+    await until(async () => (await client.send("MS.FLUSH")) === "OK");
+    await sleep(20);
+    assert.deepEqual((await client.pipeline(each("SM.GET"))).filter(Array.isArray), []);
+  }
+  await done;
 }
 
 /** `failover` marks those after which a read may have seen a write that was never acknowledged. */
@@ -70,8 +90,10 @@ export const faults = {
       const sources = await cluster.shards();
       const target = await cluster.add();
       await cluster.add(target);
-      for (const { primary } of sources.slice(0, 3))
-        await reshard(cluster, primary, target, 1000, 500);
+      await whileFlushing(cluster, async () => {
+        for (const { primary } of sources.slice(0, 3))
+          await reshard(cluster, primary, target, 1000, 500);
+      });
       assert((await target.call("DBSIZE")) > 0);
     },
   },

@@ -1,5 +1,9 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
 import { after, before, describe, it } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Server, until } from "../support/server.mjs";
 import { Cluster, needsValkey } from "../support/valkey.mjs";
 
@@ -31,7 +35,7 @@ describe("two gateways of one cluster", needsValkey, () => {
     const delays = [];
     for (const queue of ["plain", ...range(6, () => "wide")]) {
       const read = reader.call("Q.READ", queue, 1, "WAIT", 60, "HIDE", 600);
-      await new Promise((done) => setTimeout(done, 100));
+      await sleep(100);
       const added = performance.now();
       await writer.call("Q.ADD", queue, delays.length);
       assert.equal((await read)[1][0][1], `${delays.length}`);
@@ -68,6 +72,18 @@ describe("two gateways of one cluster", needsValkey, () => {
     t.diagnostic(
       `the other gateway closed the key's connection after ${Math.round(await ended)} ms`,
     );
+  });
+
+  it("show one history of both", async () => {
+    const universe = universes++;
+    const clients = await connectBoth({ universe });
+    await Promise.all(
+      clients.map((client) => client.pipeline(range(50, (n) => ["HM.GET", "m", n]))),
+    );
+    await until(async () => {
+      const history = await gateways[0].fetch(`/v1/admin/universes/${universe}/history?last=3600`);
+      return (await history.json()).total.requests["HM.GET"]?.Success === 100;
+    });
   });
 
   it("share user counts", async () => {
@@ -117,6 +133,20 @@ describe("two gateways of one cluster", needsValkey, () => {
     await one.pipeline([["HM.SET", "a", "before", 1], flush, ["HM.SET", "a", "after", 1]]);
     assert.equal(await other.call(...flush), "OK");
     assert.deepEqual(await other.call("MS.LIST"), [null, [["HM", "a", 1, 1]]]);
+  });
+
+  it("serve callers who all learn at once that a structure is sharded", async () => {
+    const universe = universes++;
+    const [sharder] = await connectBoth({ universe });
+    const clients = await Promise.all(range(16, () => gateways[1].connect({ universe })));
+    for (let round = 0; round < 10; round++) {
+      await sharder.call("MS.SHARD", "SM", `m${round}`, 4);
+      await Promise.all(clients.map((client, n) => client.call("SM.SET", `m${round}`, n, 1)));
+      assert.equal(await sharder.call("SM.SIZE", `m${round}`), 16);
+    }
+    await sharder.call("MS.SHARD", "SM", "flushed", 4);
+    await clients[0].pipeline([["SM.SET", "flushed", "k", 1], ["MS.FLUSH"]]);
+    assert.equal(await sharder.call("SM.SIZE", "flushed"), 0);
   });
 
   it("take a single server's data by export and import, and give it back", async (t) => {
@@ -196,18 +226,44 @@ describe("two gateways of one cluster", needsValkey, () => {
     await until(async () => (await writer.send(...write)) === 0);
   });
 
-  it("go on without a replica, and then without a whole shard", async () => {
+  it("go on without a replica, and then without a whole shard", async (t) => {
     const universe = universes++;
-    const [client] = await connectBoth({ universe });
+    const [client, other] = await connectBoth({ universe });
     const system = (await cluster.shardOf("{system}")).primary;
     const maps = {};
     for (let n = 0; !maps.lost || !maps.kept; n++) {
       const shard = await cluster.shardOf(`mayfly{}${universe}:live:SM:0:m${n}`);
       maps[shard.primary === system ? "kept" : "lost"] ??= { name: `m${n}`, ...shard };
     }
+    const alerts = [];
+    const receiver = createServer(async (request, response) => {
+      alerts.push(await text(request));
+      response.end();
+    }).listen(0, "127.0.0.1");
+    t.after(() => receiver.close().closeAllConnections());
+    await once(receiver, "listening");
+    const address = `http://127.0.0.1:${receiver.address().port}/`;
+    const hook = { name: "ops", channel: "webhook", address, builtIn: true };
+    assert((await gateways[0].fetch("/v1/admin/receivers", { json: hook })).ok);
+    const unreplicated = () => alerts.filter((alert) => alert.includes("Writes are unreplicated"));
+
     await maps.lost.replicas[0].kill();
     await until(async () => !(await client.send("SM.SET", maps.lost.name, "k", 1)).status);
-    await until(() => gateways[0].stderr.includes(`${maps.lost.primary.address} are unreplicated`));
+    await until(async () => {
+      await Promise.all([client, other].map((each) => each.call("SM.GET", maps.kept.name, "k")));
+      return unreplicated().length > 0;
+    });
+    const { nodes } = await (await gateways[1].fetch("/v1/admin/nodes")).json();
+    const addresses = (matches) => nodes.filter(matches).map((node) => node.address);
+    assert.equal(nodes.length, 6);
+    assert.deepEqual(
+      addresses((node) => node.problem),
+      [maps.lost.replicas[0].address],
+    );
+    assert.deepEqual(
+      addresses((node) => node.unreplicated),
+      [maps.lost.primary.address],
+    );
 
     await maps.lost.primary.kill();
     const [lost, kept] = [maps.lost, maps.kept].map(({ name }) => ["SM.SET", name, "k", 2]);
@@ -222,5 +278,6 @@ describe("two gateways of one cluster", needsValkey, () => {
     const { closed } = await gateways[1].connect({ key });
     await gateways[0].fetch("/v1/admin/keys/late", { method: "DELETE" });
     await closed;
+    assert.equal(unreplicated().length, 1);
   });
 });

@@ -56,8 +56,8 @@ export class RespClient {
   #ended = false;
 
   /** With `ca`, over TLS. */
-  static async connect({ port, ca }) {
-    const options = { host: "127.0.0.1", port, ca };
+  static async connect({ host = "127.0.0.1", port, ca }) {
+    const options = { host, port, ca };
     const socket = ca ? tls.connect(options) : net.connect(options);
     await once(socket, ca ? "secureConnect" : "connect");
     return new RespClient(socket.setNoDelay());

@@ -95,6 +95,10 @@ export class Server {
   get url() {
     return `${this.#options.ca ? "https" : "http"}://127.0.0.1:${this.httpPort}`;
   }
+  /** Every URL that `url` may give, which is more than one for a cluster. */
+  get urls() {
+    return [this.url];
+  }
   get pid() {
     return this.#run.child.pid;
   }

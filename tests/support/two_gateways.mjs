@@ -22,6 +22,7 @@ export async function startServer(options) {
   const end = (method) => () =>
     onBoth(method).finally(() => spare.includes(cluster) || spare.push(cluster));
   const together = {
+    urls: both.map(({ url }) => url),
     stop: end("stop"),
     kill: end("kill"),
     start: (...rest) => onBoth("start", ...rest),
@@ -32,7 +33,7 @@ export async function startServer(options) {
   return new Proxy(first, {
     get(_, name) {
       if (together[name]) return together[name];
-      turns.set(name, (turns.get(name) ?? -1) + 1);
+      turns.set(name, (turns.get(name) ?? 0) + 1);
       const gateway = both[turns.get(name) % 2];
       return typeof gateway[name] === "function" ? gateway[name].bind(gateway) : gateway[name];
     },

@@ -120,6 +120,7 @@ void Connection::serve() {
 
   if (socket_->readable() && wants_input()) read();
   feed_protocol();
+  light_turns_ = congested() ? 0 : light_turns_ + 1;
   count_buffers();
   if (phase_ == Phase::Closed && !std::exchange(told_closed_, true)) {
     protocol_->closed(close_reason_);

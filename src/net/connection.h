@@ -112,8 +112,9 @@ class Connection {
   std::size_t index_ = 0;  // in the loop's list
   std::optional<std::size_t> watch_index_;
   std::size_t counted_bytes_ = 0;
-  Millis last_progress_ = 0;  // when a byte last moved in the direction that it waits for
-  Millis deadline_ = kNever;  // to authenticate, or to stop lingering
+  std::size_t light_turns_ = 0;  // served since it was last congested
+  Millis last_progress_ = 0;     // when a byte last moved in the direction that it waits for
+  Millis deadline_ = kNever;     // to authenticate, or to stop lingering
 
   Phase phase_ = Phase::Open;
   bool accepted_;

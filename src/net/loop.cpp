@@ -15,6 +15,7 @@ namespace mayfly::net {
 namespace {
 
 constexpr std::size_t kReadBytes = std::size_t{64} << 10;
+constexpr std::size_t kGrowthPerTurn = std::size_t{4} << 20;
 constexpr Millis kSweepInterval = 100;
 
 thread_local const Loop* running_loop = nullptr;
@@ -137,10 +138,14 @@ void Loop::turn() {
     for (const auto& work : posted) work();
   }
 
-  turn_allowance_ = std::max(limits_.buffer_bytes, buffer_bytes_);
+  turn_allowance_ = std::clamp(limits_.buffer_bytes, buffer_bytes_, buffer_bytes_ + kGrowthPerTurn);
   in_hand_.swap(to_serve_);
+  // A burst of requests for huge replies takes many turns. Clients that have long asked for little
+  // do not queue behind it, and since they leave the allowance unused they starve nobody.
+  if (crowded_) std::ranges::stable_sort(in_hand_, std::greater(), &Connection::light_turns_);
   for (Connection* connection : in_hand_) connection->serve();
   in_hand_.clear();
+  crowded_ = overfull();
 
   state.settle_again = false;
   const Millis sleep = state.settle();

@@ -64,7 +64,7 @@ class Loop {
   void watch(Connection& connection);
   void unwatch(Connection& connection);
   void destroy(Connection& connection);
-  // Buffers have grown past their limit in this turn: send before making more replies.
+  // Buffers have grown all that they may in this turn: send before making more replies.
   bool overfull() const { return buffer_bytes_ > turn_allowance_; }
 
   Limits limits_;
@@ -72,6 +72,7 @@ class Loop {
   std::atomic<std::size_t> accepted_ = 0;
   std::size_t buffer_bytes_ = 0;
   std::size_t turn_allowance_ = 0;
+  bool crowded_ = false;  // the last turn left connections unserved
   bool draining_ = false;
   bool stopping_ = false;
   std::vector<std::unique_ptr<Connection>> connections_;

@@ -82,6 +82,32 @@ TEST(Limits, StuckConnectionsMakeRoomInTheBuffersForALivelyOne) {
   EXPECT_EQ(idle.read(12'000'000).size(), 12'000'000U);
 }
 
+TEST(Limits, ALightClientOvertakesABurstOfHugeReplies) {
+  LineServer server;
+  TestSocket light = server.connect();
+  for (int turn = 0; turn < 5; ++turn) {
+    light.write("hello\n");
+    light.read_line();
+  }
+  std::vector<TestSocket> deaf;
+  deaf.reserve(20);
+  while (deaf.size() < 20) deaf.push_back(server.connect());
+
+  // From the loop's own thread, so that all arrive in one turn, the light client's last.
+  std::atomic<int> ahead = -1;
+  server.on_loop([&] {
+    server.settle = [&, before = server.handled.load()] {
+      if (ahead < 0 && light.has_input()) ahead = server.handled - before;
+      return Millis{0};
+    };
+    for (const TestSocket& client : deaf) client.write("big 5000000\n");
+    light.write("quick\n");
+  });
+  EXPECT_TRUE(eventually([&] { return ahead >= 0; }));
+  server.on_loop([&] { server.settle = nullptr; });
+  EXPECT_LT(ahead, 10);
+}
+
 TEST(Limits, AConnectionPastTheCountIsToldSo) {
   LineServer server({}, nullptr, 2);
   TestSocket first = server.connect();

@@ -145,12 +145,43 @@ export async function luau() {
   }
 }
 
+/** Imports the hourly history of a game that used 12 commands for 30 days. @param {Server} server */
+function importHistory(server) {
+  const apis = ["HM", "SM"].flatMap((map) =>
+    ["GET", "SET", "ITEM", "CAS", "DEL", "INCR"].map((verb) => `${map}.${verb}`),
+  );
+  const value = {
+    calls: Object.fromEntries(apis.map((api) => [api, [2_400_000, 2_300_000, 0, 100_000]])),
+    bins: Array(20).fill(1_440_000),
+    gauges: [4_000_000, 12_000_000, 33.3, null, 480_000, 1_200_000, 40, null, 10_000],
+  };
+  const hour = Math.floor(Date.now() / 3_600_000);
+  const lines = Array.from({ length: 30 * 24 }, (_, ago) =>
+    JSON.stringify({
+      universe: "0",
+      scope: "system",
+      kind: "HM",
+      name: "history/1/live",
+      key: `3600/${hour - ago}`,
+      value,
+    }),
+  );
+  execFileSync(program("mayfly"), ["import"], {
+    env: server.commandLineEnvironment,
+    input: lines.join("\n"),
+    stdio: "pipe",
+  });
+  const { points } = server.admin("GET", `universes/1/history?last=${30 * 86400}`);
+  if (points.length < lines.length) throw new Error("the imported history is not in the charts");
+}
+
 /** The requests behind its pages, with two large maps among many small ones. */
 export async function dashboard() {
   const server = await startMayfly();
   await fill([server], hashMap().set);
   await fill([server], sortedMap().set);
   await fill([server], sortedMap("guild:<item>").set, { items: BRIEF.items });
+  importHistory(server);
   const universe = "/v1/admin/universes/1";
   for (const [name, path] of Object.entries({
     "30 days of charts": `${universe}/history?last=${30 * 86400}`,

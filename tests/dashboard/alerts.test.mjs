@@ -91,7 +91,11 @@ test("alerts reach every receiver as text, while one of them hangs", async () =>
   });
   await server.batch(times(2, ["Q.ADD", structure.name, 1]), { universe: 2 });
   await server.batch([["HM.GET", "", "k"]], { universe: 1 });
-  await until(() => emails.length === 2 && posts.length === 8);
+  await until(
+    () =>
+      emails.length === 2 &&
+      new Set(posts.map(({ path, headers }) => path + headers["idempotency-key"])).size === 8,
+  );
 
   const email = emails.find(({ text }) => text.includes("universe 2"));
   assert.deepEqual(email.to, ["ops@game.test"]);
@@ -114,7 +118,7 @@ test("alerts reach every receiver as text, while one of them hangs", async () =>
   assert.equal(sent("/slack").body.mrkdwn, false);
   assert.doesNotMatch(sent("/slack").body.text, /[<>]/);
 
-  // Requests are served, and the server stops, with the send to /hang still open.
+  // Requests are served with the send to /hang still open.
   assert.deepEqual(await server.batch([["Q.SIZE", structure.name]], { universe: 2 }), [{ ok: 2 }]);
   assert.match((await sendTest("moved")).problem, /307/);
   assert.ok(posts.every(({ path }) => path !== "/elsewhere"));

@@ -59,7 +59,9 @@ bool Snapshotter::prepare_spares_locked() {
   if (!spare_log_) spare_log_ = LogFile::prepare(directory_, log_.generation() + 1, log_bytes);
   if (!spare_) spare_ = directory_.open_or_create(kSpareSnapshotName);
   if (!spare_log_ || !spare_ || !reserve_spare(snapshot_bytes)) return false;
+  // A snapshot can do without these. Reserving them here saves a loop doing it under the lock.
   spare_log_->reserve(log_bytes);
+  reserve_spare(snapshot_bytes + log_bytes);
   return true;
 }
 

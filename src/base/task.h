@@ -28,7 +28,8 @@ struct TaskValue<void> {
 // outlive it. An empty Task<> is done and has no frame.
 //
 // g++ 12 mishandles braced aggregates, lambdas and `?:` inside a co_await expression: name them
-// first.
+// first. It also lays out the frame wrongly if a coroutine with no local variable of its own awaits
+// inside a condition.
 template <class T = void>
 class Task {
  public:

@@ -5,7 +5,7 @@ namespace {
 
 const OnceRecord& record_at(const void* target) { return *static_cast<const OnceRecord*>(target); }
 
-constexpr core::Hasher kHasher{
+constexpr core::Hasher kRecordHasher{
     [](const void* record, std::uint64_t) { return OnceLog::hash_of(record_at(record).id); }};
 
 std::int64_t bytes_of(const OnceRecord& record) {
@@ -47,7 +47,7 @@ const OnceRecord& OnceLog::add(core::Heap& heap, OnceId id, Millis deadline,
   if (slot != nullptr) {
     *slot = record;
   } else {
-    index_.insert(heap, kHasher, hash_of(id), record);
+    index_.insert(heap, kRecordHasher, hash_of(id), record);
   }
   return *record;
 }
@@ -58,7 +58,7 @@ void OnceLog::expire(core::Heap& heap, Millis now, core::Budget& budget) {
     core::prefetch(oldest_, sizeof(OnceRecord));
     const std::uint64_t hash = hash_of(record->id);
     core::Ref* slot = index_.find(hash, [&](const void* one) { return one == record; });
-    if (slot != nullptr) index_.erase(heap, kHasher, hash, slot);
+    if (slot != nullptr) index_.erase(heap, kRecordHasher, hash, slot);
     bytes_ -= bytes_of(*record);
     heap.release(record);
   }

@@ -17,7 +17,9 @@ certificate, key, password = sys.argv[1:]
 
 class Printer:
     async def handle_DATA(self, _server, _session, envelope):
-        message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        message = email.message_from_bytes(
+            envelope.content, policy=email.policy.default
+        )
         body = message.get_body()
         seen = {
             "to": envelope.rcpt_tos,

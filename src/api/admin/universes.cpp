@@ -40,7 +40,7 @@ void write_universe(json::Writer& out, const policy::Registry& registry, const U
   out.end_object();
 }
 
-Task<> list(http::Exchange& exchange) {
+Task<> list_universes(http::Exchange& exchange) {
   json::Writer out(exchange.response.body);
   out.object().key("figures").array();
   for (const Figure& figure : policy::figures()) {
@@ -116,7 +116,7 @@ void add_universe_routes(http::Routes& routes) {
   routes.add(
       {.pattern = "/v1/admin/universes",
        .summary = "Lists the universes with the limits in force, and the figures to override.",
-       .handler = list});
+       .handler = list_universes});
   routes.add({.method = http::Method::Patch,
               .pattern = "/v1/admin/universes/{universe}",
               .summary = R"(Changes a universe's limits. As an override, "none" lifts a limit )"

@@ -45,12 +45,13 @@ test("links lead somewhere, and the README leads to every page", () => {
   for (const name of manual) assert.ok(read("README.md").includes(`(docs/${name})`), name);
 });
 
-// The lines of a page's shell examples that talk to a running server. A comment that is JSON states
-// the output.
+// The lines of a page's shell examples that talk to a running server. One goes on to the end of its
+// single quotes. A comment that is JSON states the output.
+const serverLine = /^((?:mayfly (?!serve|demo)|curl )(?:'[^']*'|#.*|.)*)/gm;
 for (const page of pages) {
   const lines = matches(read(page), /^```sh\n(.*?)^```/gms)
-    .flatMap((block) => block.replaceAll("\\\n", "").split("\n"))
-    .filter((line) => /^(mayfly (?!serve|demo)|curl )/.test(line) && !line.includes("example.com"));
+    .flatMap((block) => matches(block.replaceAll("\\\n", ""), serverLine))
+    .filter((line) => !line.includes("example.com"));
   if (lines.length === 0) continue;
 
   test(`the examples of ${page} run`, async (t) => {

@@ -10,7 +10,8 @@ RUN apt-get update \
   && rm -rf /tmp/mayfly_*.deb /var/lib/apt/lists/*
 
 USER mayfly
-ENV MAYFLY_BIND=0.0.0.0 MAYFLY_DATA_DIR=/var/lib/mayfly
+WORKDIR /var/lib/mayfly
+ENV MAYFLY_BIND=0.0.0.0
 VOLUME /var/lib/mayfly
 EXPOSE 6480 6481
 ENTRYPOINT ["mayfly"]

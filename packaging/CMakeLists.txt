@@ -22,7 +22,7 @@ install(FILES mayfly.toml DESTINATION ${data})
 install(DIRECTORY monitoring valkey DESTINATION ${data} OPTIONAL
         PATTERN mayfly-reshard EXCLUDE)
 install(PROGRAMS valkey/mayfly-reshard TYPE BIN)
-install(FILES ../README.md ../CHANGELOG.md DESTINATION ${docs})
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE DESTINATION ${docs})
 install(FILES ../LICENSE RENAME copyright DESTINATION ${docs})
 install(DIRECTORY ../docs ../examples DESTINATION ${docs} USE_SOURCE_PERMISSIONS)
 

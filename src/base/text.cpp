@@ -13,7 +13,7 @@ namespace {
 // Bytes in the character that `text` starts with, or 0 if it is not valid UTF-8.
 std::size_t character_size(std::string_view text) {
   if (static_cast<unsigned char>(text[0]) < 0x80) return 1;
-  const std::uint16_t kind = boost::json::detail::classify_utf8(text[0] & 0x7F);
+  const std::uint16_t kind = boost::json::detail::classify_utf8(static_cast<char>(text[0] & 0x7F));
   const std::size_t size = kind & 0xFF;
   char padded[4] = {};
   text.copy(padded, size);

@@ -20,7 +20,10 @@ Subcommand Subcommand::add(const std::string& name, const std::string& help) {
 void Subcommand::optional(const std::string& name, const std::string& placeholder,
                           std::optional<std::string>& value, const std::string& help) {
   const auto keep = [&value](const std::string& given) { value = given; };
-  app_.add_option_function<std::string>(name, keep, help)->type_name(placeholder)->take_last();
+  CLI::Option* option =
+      app_.add_option_function<std::string>(name, keep, help)->type_name(placeholder);
+  const bool is_list = placeholder.find(',') != std::string::npos;
+  is_list ? option->join(',') : option->take_last();
 }
 
 void Subcommand::required(const std::string& name, const std::string& placeholder,

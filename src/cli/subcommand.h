@@ -25,7 +25,8 @@ class Subcommand {
   // One that has subcommands of its own needs one of them to be given.
   Subcommand add(const std::string& name, const std::string& help);
 
-  // `name` is `--name` for an option, or `NAME` for a positional argument.
+  // `name` is `--name` for an option, or `NAME` for a positional argument. If it is given twice
+  // the last one counts, unless `placeholder` has a comma: lists are joined.
   void optional(const std::string& name, const std::string& placeholder,
                 std::optional<std::string>& value, const std::string& help);
   void required(const std::string& name, const std::string& placeholder, std::string& value,

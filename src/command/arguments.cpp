@@ -11,6 +11,7 @@ namespace {
 
 using engine::kMaxItemsPerCall;
 
+constexpr std::size_t kMaxNameBytes = 128 * 4;
 constexpr std::uint32_t kMaxPlayers = 10'000;
 constexpr std::int64_t kMaxRank = std::int64_t{1} << 53;
 
@@ -142,7 +143,11 @@ constexpr Argument kMin{"MIN", "number", [](Words& w) { return w.number("MIN", w
 constexpr Argument kMax{"MAX", "number", [](Words& w) { return w.number("MAX", w.op().max); }};
 constexpr Argument kCursor{"CURSOR", "cursor",
                            [](Words& w) { return w.text("CURSOR", w.op().cursor); }};
-constexpr Argument kPrefix{"PREFIX", "text", [](Words& w) { return w.text("PREFIX", w.op().key); }};
+constexpr Argument kPrefix{
+    "PREFIX", "text", [](Words& w) {
+      return w.text("PREFIX", w.op().key) &&
+             (w.op().key.size() <= kMaxNameBytes || w.refuse("PREFIX", "is longer than any name"));
+    }};
 constexpr Argument kLower{"GT", "bound",
                           [](Words& w) { return w.bound("GT bound", w.op().lower); }};
 constexpr Argument kUpper{"LT", "bound",

@@ -52,7 +52,8 @@ constexpr std::array kTable = std::to_array<Spec>({
    Shape::Count, {kHashMapWrite}, kOne, kTouchSummary, kIfFound, "locks ana 30"},
   {"HM.INCR", HashMap, V::Increment, kTakes<kMap, kKey, kDelta, kTtl, kMin, kMax>,
    Shape::Number, {kHashMapRead | kHashMapWrite}, kOne,
-   "Adds to a number. An absent key counts as 0. Without TTL an item keeps its deadline.",
+   "Adds to a number as a double, so integers are exact up to 2^53. An absent key counts as 0. "
+   "Without TTL an item keeps its deadline.",
    "the new number; nil, and no change, if it would leave the bounds", "stock swords 10 MAX 99"},
   {"HM.LIST", HashMap, V::List, kTakes<kMap, kCount, kCursor>,
    Shape::Page, {kHashMapRead}, "pieces scanned + items returned",
@@ -66,7 +67,7 @@ constexpr std::array kTable = std::to_array<Spec>({
   {"SM.SET", SortedMap, V::Set, kTakes<kMap, kKey, kValue, kTtl, kSortKey, kIf>,
    Shape::CountIfDone, {kSortedMapWrite}, kOne,
    "Writes an item, with a new deadline and sort key. With IF, it replaces an item only if the "
-   "new sort key is strictly higher, or lower.",
+   "new sort key is strictly higher, or lower, in the map's order, where having none is highest.",
    "1 if it replaced an item, else 0; nil if IF kept the old one",
    R"(scores ana {"level":3} SORTKEY 950 IF HIGHER)"},
   {"SM.GET", SortedMap, V::Get, kTakes<kMap, kKey>,

@@ -74,7 +74,8 @@ bool HashMap::reclaim(Context& context, Millis due, Millis now, Budget& budget) 
   for (std::uint64_t hash = 0; !empty();) {
     Segment<Entry>& segment = index_.segment_of(hash);
     if (!segment.has_dead && segment.earliest.get() > due) {
-      if ((hash = index_.hash_after(hash)) == 0) break;
+      hash = index_.hash_after(hash);
+      if (hash == 0) break;
       continue;
     }
     if (budget <= 0) return false;

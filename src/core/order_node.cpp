@@ -64,12 +64,12 @@ std::size_t resolve(Ties ties, Before before) {
 
 template <class T>
 void open_gap(T* array, std::size_t size, std::size_t index, std::size_t count = 1) {
-  std::memmove(array + index + count, array + index, (size - index) * sizeof(T));
+  std::copy_backward(array + index, array + size, array + size + count);
 }
 
 template <class T>
 void close_gap(T* array, std::size_t size, std::size_t index, std::size_t count = 1) {
-  std::memmove(array + index, array + index + count, (size - index - count) * sizeof(T));
+  std::copy(array + index + count, array + size, array + index);
 }
 
 // Moves elements between the arrays of two neighbours until the left one has `wanted`.

@@ -79,8 +79,8 @@ bool Call::admit() {
   if (op_.verb == Verb::Charge || (op_.metering != Metering::Free && !traits_.housekeeping)) {
     open_gauges();
   }
-  if (op_.metering != Metering::Full) return true;
   if (traits_.housekeeping) return admit_token();
+  if (op_.metering != Metering::Full) return true;
 
   if (limits_.scope_units != kUnlimited) {
     const std::int64_t used = scope_.units.used(now_) + limits_.units_elsewhere;

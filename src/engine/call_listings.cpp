@@ -11,6 +11,9 @@ namespace {
 // A page of structures ends early rather than pass over more than this many without items.
 constexpr std::size_t kMostPassedOver = 2000;
 
+// A sharded name takes memory for good, and tests must not be able to fill the store.
+constexpr std::int64_t kQuotaPerShardedName = 1024;
+
 StructureView summary_of(const Structure& structure, core::Context& context) {
   StructureView view{.kind = structure.kind, .name = structure.name()};
   structure.for_each_index([&](std::uint8_t index) {
@@ -95,7 +98,7 @@ void Call::list_scopes() {
   for (auto& [id, scope] : space_.scopes.all()) {
     scope.settle(now_);
     space_.scopes.reschedule(scope);
-    if (scope.live().items > 0 || scope.has_sharded()) space_.scope_ids.push_back(id);
+    if (scope.live().items > 0 || scope.sharded() > 0) space_.scope_ids.push_back(id);
   }
   result_.scopes = space_.scope_ids;
 }
@@ -118,6 +121,11 @@ void Call::shard() {
            fmt::format("the structure has {} shards already, and that cannot change", shards));
   } else if (shards == 1 && piece_.live().items > 0) {
     refuse(Status::InvalidRequest, "only an empty structure can be sharded");
+  } else if (shards == 1 && op_.piece.scope.scope == Scope::Test &&
+             scope_.sharded() >= limits_.scope_bytes / kQuotaPerShardedName) {
+    refuse(Status::TotalMemoryOverLimit,
+           fmt::format("this scope has {} sharded structures, the most that its quota allows",
+                       scope_.sharded()));
   } else if (shards == 1 && may_grow({})) {
     piece_.set_shards(static_cast<std::uint8_t>(op_.count));
     effects_.shards(op_.count);

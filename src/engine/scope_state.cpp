@@ -127,6 +127,7 @@ const OnceRecord& ScopeState::remember(Structure& structure, std::uint8_t index,
     once = heap.make<PieceOnce>();
     once->structure = &structure;
     once->index = index;
+    once_bytes_ += structure.once_overhead();
   }
   once_bytes_ -= once->log.bytes();
   const OnceRecord& record = once->log.add(heap, id, deadline, reply);
@@ -140,7 +141,7 @@ void ScopeState::strip(Structure& structure, std::uint8_t index) {
   clear(structure.kind, piece);
   if (index == 0) set_shards(structure, 1);
   if (piece.once == nullptr) return;
-  once_bytes_ -= piece.once->log.bytes();
+  once_bytes_ -= piece.once->log.bytes() + structure.once_overhead();
   once_alarms_.set(*piece.once, kNever);
   commons_.graveyard.bury(commons_.context, std::exchange(piece.once->log, {}));
   commons_.context.heap.destroy(std::exchange(piece.once, nullptr));

@@ -48,7 +48,7 @@ class ScopeState : public core::Timer {
   // Some may be flushed: see is_flushed().
   ByName& by_name() { return by_name_; }
   bool is_flushed(const Structure& structure) const { return structure.flushes != flushes_; }
-  bool has_sharded() const { return sharded_ > 0; }
+  std::int64_t sharded() const { return static_cast<std::int64_t>(sharded_); }
 
   // The items that count, which may include some that have expired since settle().
   core::Tally live() const { return live_; }

@@ -58,6 +58,7 @@ void ScopeState::expire_once(Millis now, core::Budget& budget) {
     const std::uint8_t index = once.index;
     Piece& piece = *structure.piece(index);
     heap.destroy(std::exchange(piece.once, nullptr));
+    once_bytes_ -= structure.once_overhead();
     freshen(structure);
     account(structure, index, live_in(structure.kind, piece), now);
     budget -= 4;

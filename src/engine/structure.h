@@ -93,6 +93,9 @@ class Structure : public NameOrderHook, public core::Timer {
     }
   }
 
+  // About what a piece takes when nothing but ONCE records keeps it alive.
+  std::int64_t once_overhead() const { return 256 + name_size_; }
+
   // Adds a piece that is not there or, with null, removes one that is.
   void set_piece(core::Heap& heap, unsigned index, Piece* piece);
 

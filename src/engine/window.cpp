@@ -74,7 +74,8 @@ struct alignas(32) WindowTable::Coarse {
     std::int64_t kept = 0;
     Millis ends = (Millis{period} + 1) * kPeriod + kMinute;
     for (const std::uint32_t charged : units) {
-      if ((kept += charged) >= limit) return ends - now;
+      kept += charged;
+      if (kept >= limit) return ends - now;
       ends -= kPeriod;
     }
     return 0;

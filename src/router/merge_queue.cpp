@@ -57,7 +57,7 @@ Task<OwnedResult> gather_read(Parts& parts, std::uint32_t paid) {
   const Operation& whole = parts.whole();
   const bool replay = parts.remembered();
   const std::int64_t visible = parts.sum_of_counts();
-  const std::int64_t least = whole.all && !replay ? whole.count : 1;
+  const std::int64_t least = whole.all ? whole.count : 1;
 
   Gathered got;
   bool healthy = true;

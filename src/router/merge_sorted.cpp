@@ -56,9 +56,9 @@ std::vector<Operation> beyond(const Parts& parts, Verb verb, const core::Bound& 
 Task<bool> find_offsets(Parts& parts, std::vector<std::int64_t>& low) {
   const Operation& whole = parts.whole();
   const std::int64_t skip = whole.rank - 1;
-  std::vector<std::int64_t> high;
+  std::vector<std::int64_t> high(parts.size());
   for (unsigned shard = 0; shard < parts.size(); ++shard) {
-    high.push_back(std::min(parts.items_in(shard), skip));
+    high[shard] = std::min(parts.items_in(shard), skip);
   }
   while (std::accumulate(low.begin(), low.end(), std::int64_t{0}) < skip) {
     unsigned widest = 0;
@@ -90,9 +90,27 @@ Task<bool> find_offsets(Parts& parts, std::vector<std::int64_t>& low) {
   co_return true;
 }
 
+// Keys are spread by hash, so each shard is first asked for a generous share, and for the whole
+// count only if one of them ran dry.
 Task<OwnedResult> merge_items(Parts& parts, std::vector<Operation> operations) {
-  if (!co_await parts.run(std::move(operations))) co_return parts.failure();
-  const auto items = merge(parts.results(), parts.whole().descending, parts.whole().count);
+  const Operation& whole = parts.whole();
+  const std::uint32_t share = std::min(whole.count, 3 * whole.count / (2 * parts.size()) + 12);
+  for (Operation& op : operations) op.count = share;
+  if (!co_await parts.run(operations)) co_return parts.failure();
+  std::vector<ItemView> items = merge(parts.results(), whole.descending, whole.count);
+
+  const auto ran_dry = [&](const OwnedResult& run) {
+    return run.items.size() == share &&
+           std::ranges::count(items, run.items.back().key, &ItemView::key) > 0;
+  };
+  if (share < whole.count && std::ranges::any_of(parts.results(), ran_dry)) {
+    for (Operation& op : operations) {
+      op.count = whole.count;
+      op.metering = engine::Metering::Free;
+    }
+    if (!co_await parts.run(operations)) co_return parts.failure();
+    items = merge(parts.results(), whole.descending, whole.count);
+  }
   const engine::Result merged{.items = items};
   co_return co_await parts.finish(merged, items.size());
 }

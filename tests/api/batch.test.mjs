@@ -140,6 +140,20 @@ describe("the HTTP batch", () => {
     assert.deepEqual(await ok([["HM.SIZE", "large"]]), [1]);
   });
 
+  test("a read of large values that would pass 16 MiB fails alone", async () => {
+    const options = { universe: 16 };
+    await setLimits(16, { "value-size": 1 << 20 });
+    const value = "x".repeat(1_000_000);
+    for (let key = 0; key < 17; key++) await ok([["SM.SET", "m", `${key}`, value]], options);
+    const commands = [
+      ["SM.RANGE", "m", "ASC", 17],
+      ["SM.SIZE", "m"],
+    ];
+    const [range, size] = await server.batch(commands, options);
+    assert.match(range.message, /16 MiB/);
+    assert.equal(size.ok, 17);
+  });
+
   test("universes and scopes share nothing", async () => {
     await ok([["HM.SET", "where", "k", 1]], { universe: "18446744073709551615", scope: "test" });
     const get = async (universe, scope) =>

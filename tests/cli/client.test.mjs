@@ -135,6 +135,24 @@ describe("call, keys and universes", () => {
     await fails(["keys", "revoke", name], /no key named/);
   });
 
+  test("repeated lists add up, and a key that only observes counts as used", async () => {
+    const flags = "--universe 9 --scope live --scope test --allow observe --allow read".split(" ");
+    const key = (await run(["keys", "create", "scraper", ...flags])).trim();
+    assert.equal((await server.fetch("/metrics", { key })).status, 200);
+    assert.match(
+      await run(["keys", "list"]),
+      /scraper +9 +live,test +read,observe +\S+ +never +\d/,
+    );
+    await run(["keys", "revoke", "scraper"]);
+  });
+
+  test("an import brings its universe into being", async () => {
+    await call("--universe", "76", "HM.SET", "m", "k", "1");
+    const input = await run(["export", "--universe", "76"]);
+    assert.equal((await server.cli(["import", "--universe", "77"], { input })).code, 0);
+    assert.match(await run(["universes", "list"]), /^77 /m);
+  });
+
   test("a mistyped key is not created", async () => {
     const create = ["keys", "create", "typo", "--universe"];
     await fails([...create, "one"], /universe/);

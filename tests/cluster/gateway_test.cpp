@@ -29,7 +29,7 @@ TEST(Topology, NamesAModuleOfAnotherVersion) {
 }
 
 TEST(Topology, CountsAReplicaFromInSyncUntilMarkedFailed) {
-  const auto count = [](Member other, NodeReport report) {
+  const auto count = [](Member other, const NodeReport& report) {
     const ShardReport shard{.members = {{.primary = true}, other}};
     return replicas_that_count(shard, shard.members[0], report);
   };

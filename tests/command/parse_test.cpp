@@ -104,6 +104,7 @@ TEST_F(Parse, NamesTheBadArgument) {
   expect_refusal("Q.READ q 1 WAIT -2", "WAIT");
   expect_refusal("Q.REMOVE q r ALL IDS a", "IDS");
   expect_refusal("Q.REMOVE q r IDS", "IDS");
+  expect_refusal("MS.LIST PREFIX " + repeated("p", 513), "PREFIX");
   expect_refusal("MS.SHARD HM m 4", "kind");
   expect_refusal("MS.SHARD Q m 65", "shards");
   expect_refusal("ONCE " + repeated("t", 129) + " HM.DEL m k", "token");

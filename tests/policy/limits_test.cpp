@@ -159,6 +159,21 @@ TEST_P(Quotas, AUniverseKeepsThePresetOfItsFirstUse) {
   EXPECT_EQ(restarted->universe(Rig::kUniverse + 1).preset, Preset::Roblox);
 }
 
+// Each of these leaves something in memory without storing an item.
+TEST(Leftovers, CannotFillTheStore) {
+  for (const auto& [line, most] : {std::pair{"ONCE t HM.DEL guild-{} k", 150},
+                                   {"ONCE t{} MS.SHARD SM m 2", 1000},
+                                   {"MS.SHARD Q q{} 2", 150}}) {
+    Rig rig(Answering::Inline, 1 << 20);
+    Client test(rig, Rig::kAdminSecret, engine::Scope::Test);
+    int accepted = 0;
+    while (accepted < 1000 && test(fmt::format(fmt::runtime(line), accepted))[0] != '-') ++accepted;
+    EXPECT_GT(accepted, 50) << line;
+    EXPECT_LT(accepted, most) << line;
+    EXPECT_EQ(Client(rig)("HM.SET m k 1"), "0") << line;
+  }
+}
+
 MAYFLY_THROUGH_BOTH_BACKENDS(Units);
 MAYFLY_THROUGH_BOTH_BACKENDS(Quotas);
 

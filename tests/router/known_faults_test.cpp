@@ -112,7 +112,8 @@ TEST_P(KnownFaults, TiesDoNotBreakPaging) {
     for (const std::size_t total : {100U, 200U, 250U}) {
       const std::string from =
           keys.empty() ? "" : fmt::format(R"( {} {{"key":"{}","sortKey":5}})", bound, keys.back());
-      for (const auto& token : History::tokens_of(a("SM.RANGE m " + direction + " 100" + from))) {
+      for (const auto& token :
+           History::tokens_of(a(fmt::format("SM.RANGE m {} 100{}", direction, from)))) {
         if (token[0] == 'k') keys.push_back(token);
       }
       EXPECT_EQ(keys.size(), total);

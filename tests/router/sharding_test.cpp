@@ -39,9 +39,34 @@ TEST_P(Sharding, ALoopThatHasNotHeardOfItIsRedirectedInOrder) {
                   "SM.SIZE m"});
   rig.settle();
   std::vector<std::string> replies;
+  replies.reserve(stranger.replies.size());
   for (const auto& reply : stranger.replies) replies.push_back(reply.text);
   EXPECT_EQ(list_of(replies), "[1,1,2,20,20]");
   EXPECT_EQ(a("MS.LIST PREFIX m"), "[nil,[[SM,m,20,230]]]");
+}
+
+TEST_P(Sharding, ARangeIsWholeWhenOneShardHoldsAllOfIt) {
+  a("MS.SHARD SM sharded 8");
+  for (int i = 0; i < 800; ++i) {
+    const std::string key = "k" + std::to_string(i);
+    for (const char* map : {"plain", "sharded"}) {
+      a(fmt::format("SM.SET {} {} 1 SORTKEY {}", map, key, engine::piece_of(key, 8)));
+    }
+  }
+  EXPECT_EQ(a("SM.RANGE sharded ASC 120"), b("SM.RANGE plain ASC 120"));
+  EXPECT_EQ(a("SM.SLICE sharded DESC 150 120"), b("SM.SLICE plain DESC 150 120"));
+  EXPECT_EQ(a.last().units, 120U);
+}
+
+TEST_P(Sharding, ARetriedAllOrNothingReadIsNeverShort) {
+  a("MS.SHARD Q q 2");
+  a("Q.ADD q 1 TTL 0.5");
+  a("Q.ADD q 2");
+  a("ONCE t Q.READ q 2 ALL");
+  EXPECT_EQ(ids_in(a.items()).size(), 2U);
+  rig.advance(kSecond);
+  EXPECT_EQ(a("ONCE t Q.READ q 2 ALL"), "nil");
+  EXPECT_EQ(a("Q.SIZE q VISIBLE"), "1");
 }
 
 TEST_P(Sharding, AWaiterSurvivesItsQueueBeingSharded) {
@@ -54,8 +79,8 @@ TEST_P(Sharding, AWaiterSurvivesItsQueueBeingSharded) {
 
 TEST_P(Sharding, OneReceiptCoversAGatheredRead) {
   a("MS.SHARD Q q 4");
-  std::vector<std::string> ids;
-  for (int i = 0; i < 8; ++i) ids.push_back(a("Q.ADD q 1"));
+  std::vector<std::string> ids(8);
+  for (std::string& id : ids) id = a("Q.ADD q 1");
   EXPECT_EQ(a("Q.ADD q 1 ID " + ids[5]), "nil");
   EXPECT_EQ(a("Q.CANCEL q " + ids[6]), "1");
   EXPECT_EQ(a("Q.READ q 8 ALL"), "nil");

@@ -60,7 +60,7 @@ TEST_F(Damage, AFlippedBitAnywhereInALogOrSnapshotStopsTheStart) {
 }
 
 TEST_F(Damage, AFlippedBitInTheStateFileOrASpareLosesNothing) {
-  for (const std::uint64_t offset : {4100, 4130, 8200, 8230}) {
+  for (const std::uint64_t offset : {4100U, 4130U, 8200U, 8230U}) {
     const auto copy = disk.after_kill();
     copy->flip_bit("state", offset);
     copy->flip_bit("log-0000000003", offset % 40);

@@ -129,7 +129,8 @@ class Rehearsal {
 
 // `--gtest_repeat=N --gtest_shuffle` tries other seeds.
 std::uint64_t seed() {
-  return GTEST_FLAG_GET(shuffle) ? ::testing::UnitTest::GetInstance()->random_seed() : 1;
+  return static_cast<std::uint64_t>(
+      GTEST_FLAG_GET(shuffle) ? ::testing::UnitTest::GetInstance()->random_seed() : 1);
 }
 
 TEST(PowerCut, LosesOnlyWritesSinceTheLastSyncAndKeepsTheRestInOrder) {

@@ -83,6 +83,9 @@ class ImportPage {
     op.limits = &kImportLimits;
     if (policy::is_admin_record(op.piece, op.key)) return std::nullopt;
     touched_settings_ |= scope->scope == Scope::System;
+    if (scope->scope != Scope::System) {
+      exchange_.context.registry.bring_into_being(router_, scope->universe);
+    }
     if (!line->deadline) return op;
 
     const Millis deadline = *line->deadline - router_.clock().skew();

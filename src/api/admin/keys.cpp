@@ -71,7 +71,7 @@ Expected<> read_rights(const http::Members& body, Arena& arena, Key& key) {
 }
 
 Expected<> read_expiry(const http::Members& body, Millis now, Key& key) {
-  constexpr double kMostSeconds = 100 * 365 * kDay / kSecond;
+  constexpr double kMostSeconds = 100.0 * 365 * kDay / kSecond;
   if (body.given("expiresIn").empty()) return {};
   const double seconds = json::read_number(body.given("expiresIn")).value_or(0);
   if (seconds <= 0 || seconds > kMostSeconds) {

@@ -12,6 +12,9 @@ namespace {
 // Kept free for each command still to come, so that it can at least say why it did not run.
 constexpr std::size_t kReservePerCommand = 256;
 
+constexpr std::string_view kTooLarge =
+    "the result would take the batch's reply past its limit of 16 MiB; ask for fewer items";
+
 // The Writer of command::write_reply(), for one result and the comma behind it.
 class ResultWriter {
  public:
@@ -60,7 +63,12 @@ Results::Results(std::span<const command::Command> commands, Buffer& out)
 void Results::reply(const command::Command& command, const engine::Result& result) {
   if (&command == next_) {
     ++next_;
-    return append_result(out_, command, result);
+    const std::size_t start = out_.size();
+    append_result(out_, command, result);
+    // Values past the usual size can outgrow what the router reckoned with.
+    if (result.items.empty() || room() > 0 || command::writes(*command.spec)) return;
+    out_.truncate(start);
+    return append_result(out_, command, {.status = Status::InvalidRequest, .text = kTooLarge});
   }
   Buffer& late = std::ranges::lower_bound(deferred_, &command, {}, &Deferred::read)->result;
   append_result(late, command, result);

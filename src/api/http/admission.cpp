@@ -85,7 +85,13 @@ bool has_rights(Exchange& exchange) {
   const Route& route = *exchange.route;
   if (key.admin) return true;
   if (route.access == Access::Admin) return deny(exchange, 403, "this takes the admin key");
-  if (route.needs.met_by(key.rights)) return true;
+  if (route.needs.met_by(key.rights)) {
+    // Commands note their key's use, but a key that only observes runs none.
+    if ((route.needs.all & command::right::kObserve) != 0) {
+      exchange.context.registry.note_use(exchange.context.router, key);
+    }
+    return true;
+  }
   exchange.refuse(
       {Status::AccessDenied, "the key needs the right " + policy::describe(route.needs)});
   return false;

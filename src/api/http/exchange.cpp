@@ -43,7 +43,13 @@ void Exchange::refuse(const Error& error, int code) {
   if ((route->needs.all & command::right::kObserve) != 0) return;
   const policy::Caller caller{session.scope(), session.key().name,
                               request.header("x-mayfly-client")};
-  const command::Command refused{.spec = command::find(route->command), .refusal = error.status};
+  command::Command refused{.spec = command::find(route->command), .refusal = error.status};
+  if (refused.spec != nullptr) {
+    engine::Operation& op = refused.op;
+    op.piece.kind = refused.spec->kind;
+    op.piece.name = request.parameter(op.piece.kind == engine::Kind::Queue ? "queue" : "map");
+    op.key = request.query("id").value_or(request.parameter("id"));
+  }
   context.observer->record(caller, refused, {.status = error.status, .text = error.message});
 }
 

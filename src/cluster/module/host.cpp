@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 
 #include "cluster/wire/piece_key.h"
 #include "cluster/wire/reply.h"
@@ -38,8 +39,16 @@ void replicate(valkey::Context* context, std::string_view key, Millis time, Buff
   effects.clear();
 }
 
+// Call just before replicating a command that has no key. During a migration Valkey 9.1 then tests
+// a flag that it has not initialised, and fails the migration if the stack happens to have it set.
+[[gnu::noinline]] void clear_stack() {
+  char below[1024];
+  explicit_bzero(below, sizeof below);
+}
+
 // The A keeps it out of the append-only file.
 void tell_replicas_the_time(valkey::Context* context, Millis time) {
+  clear_stack();
   valkey::Replicate(context, kTickCommand, "Alc", static_cast<long long>(time), "");
 }
 
@@ -139,6 +148,7 @@ Usage Host::usage_of(engine::ScopeId scope) {
 }
 
 void Host::replicate_flush(valkey::Context* context, engine::ScopeId scope) {
+  clear_stack();
   valkey::Replicate(context, kTickCommand, "lb", static_cast<long long>(clock_.last()),
                     effects_.view().data(), effects_.size());
   effects_.clear();

@@ -20,7 +20,8 @@ describe("the Luau module", () => {
   test("maps", (t) => runSpec(t, "maps", ["--virtual-time"], inUniverse(1)));
   test("queues", (t) => runSpec(t, "queues", ["--virtual-time"], inUniverse(2)));
   test("moving a game", (t) => runSpec(t, "moving", ["--virtual-time"], inUniverse(3)));
-  test("field reports", (t) => runSpec(t, "field_reports", [], inUniverse(4)));
+  test("faults that users of other stores have met", (t) =>
+    runSpec(t, "known_faults", [], inUniverse(4)));
 
   test("Studio uses the test scope, in a universe of any size", async () => {
     const universe = "18446744073709551001";

@@ -240,7 +240,10 @@ describe("two gateways of one cluster", needsValkey, () => {
       alerts.push(await text(request));
       response.end();
     }).listen(0, "127.0.0.1");
-    t.after(() => receiver.close().closeAllConnections());
+    t.after(() => {
+      receiver.close();
+      receiver.closeAllConnections();
+    });
     await once(receiver, "listening");
     const address = `http://127.0.0.1:${receiver.address().port}/`;
     const hook = { name: "ops", channel: "webhook", address, builtIn: true };

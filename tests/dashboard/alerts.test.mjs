@@ -59,7 +59,8 @@ before(async () => {
 
 after(async () => {
   smtp.kill();
-  hooks.close().closeAllConnections();
+  hooks.close();
+  hooks.closeAllConnections();
   const { stderr } = await server.stop();
   assert.doesNotMatch(stderr, new RegExp(`${PASSWORD}|/hang|/moved`));
 });

@@ -291,7 +291,10 @@ test("another site cannot make the signed-in browser act, read or frame the dash
   const site = createServer((_, response) =>
     response.setHeader("content-type", "text/html").end("<p>"),
   );
-  t.after(() => site.close().closeAllConnections());
+  t.after(() => {
+    site.close();
+    site.closeAllConnections();
+  });
   await once(site.listen(0, "127.0.0.1"), "listening");
   assert.deepEqual(await page.context().cookies(), []);
   assert.deepEqual(page.faults, []);

@@ -1,7 +1,7 @@
 // The module against a scripted server, on the virtual clock.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { luau, runSpec, scriptFile, startStub } from "./support.mjs";
+import { luau, REPEATABLE, runSpec, scriptFile, startStub } from "./support.mjs";
 
 for (const name of ["arguments", "batching", "retries", "updates", "waiting", "helpers"]) {
   test(name, async (t) => runSpec(t, name, ["--virtual-time"], await startStub(t)));
@@ -26,7 +26,7 @@ test("an outage is warned of sparingly, and never with the key", async (t) => {
   const source = `
     require("@runner").intercept(function() error("HttpError: ConnectFail", 0) end)
     repeat ${GET} until os.clock() > 70`;
-  const { stdout, stderr } = await luau(["--virtual-time", scriptFile(source)], env);
+  const { stdout, stderr } = await luau([...REPEATABLE, "--virtual-time", scriptFile(source)], env);
   assert.equal(stderr.match(/^Mayfly: requests are failing/gm).length, 3);
   assert.ok(!(stdout + stderr).includes(env.MAYFLY_KEY));
 });

@@ -40,12 +40,26 @@ test("an error anywhere ends the run with status 1, and says where", async (t) =
   }
 });
 
+test("a seed repeats the random numbers, and not the GUIDs", async (t) => {
+  const env = await startStub(t);
+  const file = scriptFile(`
+    print(math.random(), Random.new():NextNumber(), Random.new():NextNumber())
+    print(game:GetService("HttpService"):GenerateGUID())`);
+  const run = (seed) => linesOf(["--seed", seed, file], env);
+  const [first, again, other] = [await run(0), await run(0), await run(1)];
+  assert.equal(new Set(first[0].split(" ")).size, 3);
+  assert.equal(again[0], first[0]);
+  assert.notEqual(other[0], first[0]);
+  assert.notEqual(again[1], first[1]);
+});
+
 test("a wrong command line is named", async (t) => {
   const env = await startStub(t);
   const file = scriptFile('game:GetService("MemoryStoreService")');
   const cases = [
     [["missing.luau"], {}, /missing\.luau is not a file/],
     [["--players", "many", file], {}, /--players must be/],
+    [["--seed", "lucky", file], {}, /--seed must be/],
     [["--fast", file], {}, /--fast/],
     [[file], { MAYFLY_UNIVERSE: "mine" }, /MAYFLY_UNIVERSE must be/],
     [[file], { MAYFLY_KEY: "" }, /set MAYFLY_KEY/],

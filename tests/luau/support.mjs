@@ -8,6 +8,8 @@ import { root, tempDir } from "../support/server.mjs";
 
 const LONGEST_RUN_MS = 300_000;
 
+export const REPEATABLE = ["--seed", 1];
+
 /** Starts scripts/luau. Gives { child, stdout, stderr } as they grow, and `ended`. */
 export function startLuau(args, env, cwd = root) {
   assert.ok(env.MAYFLY_URL, "a test must name its own server");
@@ -46,7 +48,10 @@ export async function linesOf(args, env) {
 
 /** Runs specs/NAME.luau, and reports each of its cases as a subtest. */
 export async function runSpec(t, name, flags, env) {
-  const lines = await linesOf([...flags, join(root, `tests/luau/specs/${name}.luau`)], env);
+  const lines = await linesOf(
+    [...REPEATABLE, ...flags, join(root, `tests/luau/specs/${name}.luau`)],
+    env,
+  );
   assert.notEqual(lines.length, 0);
   for (const { title, failure } of lines.map((line) => JSON.parse(line))) {
     await t.test(title, () => assert.ok(failure === undefined, failure));

@@ -21,6 +21,7 @@ Runs FILE as a Roblox game server would, with MemoryStoreService served by Mayfl
   --studio          run as Studio, which uses the test scope
   --client          run as a player's client, which may not use memory stores
   --virtual-time    skip ahead whenever every thread sleeps and no request is open
+  --seed N          make math.random and Random.new() repeat from run to run
 
   MAYFLY_URL        the server's HTTP address (default ${LOCAL_URL})
   MAYFLY_KEY        its API key (without MAYFLY_URL, ${LOCAL_KEY_FILE} by default)
@@ -42,6 +43,7 @@ function readCommandLine() {
         studio: { type: "boolean" },
         client: { type: "boolean" },
         "virtual-time": { type: "boolean" },
+        seed: { type: "string" },
         help: { type: "boolean", short: "h" },
       },
     });
@@ -77,6 +79,8 @@ function readSettings() {
   if (!/^\d+$/.test(players) || Number(players) > MAX_PLAYERS)
     refuse(`--players must be a whole number from 0 to ${MAX_PLAYERS}, not "${players}"`);
   if (!/^\d+$/.test(universe)) refuse(`MAYFLY_UNIVERSE must be a whole number, not "${universe}"`);
+  if (!/^\d{1,9}$/.test(values.seed ?? "0"))
+    refuse(`--seed must be a whole number of up to 9 digits, not "${values.seed}"`);
   return {
     file: resolve(file),
     arguments: words,
@@ -84,6 +88,7 @@ function readSettings() {
     studio: values.studio ?? false,
     client: values.client ?? false,
     virtualTime: values["virtual-time"] ?? false,
+    seed: values.seed && Number(values.seed),
     url: process.env.MAYFLY_URL || LOCAL_URL,
     universe,
     secrets: readSecrets(),

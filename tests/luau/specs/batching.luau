@@ -89,11 +89,17 @@ end)
 
 T.case("a full backlog refuses calls, and empties again", function()
 	local fake = Fake.new()
+	local served = 0
 	for _ = 1, 10000 do
-		task.spawn(fake.map.GetAsync, fake.map, "k")
+		task.spawn(function()
+			local ok = pcall(fake.map.GetAsync, fake.map, "k")
+			served += if ok then 1 else 0
+		end)
 	end
 	T.matches(T.errorOf(fake.map, "GetAsync", "k"), "^RequestThrottled: Too many calls")
 	task.wait(1)
+	-- Each of the six instances so far may have had a player report under way.
+	T.between(served, 9994, 10000)
 	T.equal(fake.map:GetAsync("k"), 1)
 end)
 

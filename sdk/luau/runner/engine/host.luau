@@ -12,6 +12,7 @@ export type Settings = {
 	studio: boolean,
 	client: boolean,
 	virtualTime: boolean,
+	seed: number?,
 	url: string,
 	universe: string,
 	secrets: { [string]: string },

@@ -18,7 +18,14 @@ local function randomDigits(count: number): string
 	return digits
 end
 
+local lastSeed = Host.settings.seed
+
+-- GUIDs ignore --seed: a server would take a second run's tokens for retries.
 function Random.seed(): number
+	if lastSeed then
+		lastSeed = (lastSeed * 69069 + 1) % 2 ^ 31
+		return lastSeed :: number
+	end
 	return tonumber(randomDigits(7), 16) :: number
 end
 

@@ -178,6 +178,9 @@ test("kill -9 at random moments loses nothing acknowledged and brings nothing ba
     operator(server),
   ];
 
+  // Node's first fetch() never settles if its connection closes while it loads its HTTP parser.
+  await (await server.fetch("/healthz")).text();
+
   const interrupted = new Set();
   for (let round = 0; round < ROUNDS; round++) {
     const clients = await Promise.all(writers.map(() => server.connect()));

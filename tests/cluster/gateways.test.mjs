@@ -256,7 +256,11 @@ describe("two gateways of one cluster", needsValkey, () => {
       await Promise.all([client, other].map((each) => each.call("SM.GET", maps.kept.name, "k")));
       return unreplicated().length > 0;
     });
-    const { nodes } = await (await gateways[1].fetch("/v1/admin/nodes")).json();
+    // Each gateway asks the nodes in its own time, and the other may have raised the alert.
+    const nodes = await until(async () => {
+      const { nodes } = await (await gateways[1].fetch("/v1/admin/nodes")).json();
+      return nodes.some((node) => node.unreplicated) && nodes;
+    });
     const addresses = (matches) => nodes.filter(matches).map((node) => node.address);
     assert.equal(nodes.length, 6);
     assert.deepEqual(

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
-import { binary, build, mayfly, root, Server, tempDir } from "../support/server.mjs";
+import { binary, build, mayfly, root, Server, tempDir, until } from "../support/server.mjs";
 
 const run = (program, ...words) => execFileSync(program, words, { encoding: "utf8" });
 const flags = async () =>
@@ -50,6 +50,7 @@ test("the shipped config names every setting, with values that the server takes"
   writeFileSync(config, shipped.replace(/^#(?!tls|ephemeral|valkey)(?=\w)/gm, ""));
   const server = await new Server({ durable: true, flags: ["--config", config] }).start();
   t.after(() => server.stop());
+  await until(() => server.stderr.includes("max-connections="));
   assert.match(server.stderr, /max-memory=4096MB/);
 });
 

@@ -14,7 +14,8 @@ let runs = 0;
  * `{ writes, retries, longest }`, the last being the slowest write in ms, retries included.
  */
 export async function auditWrites({ clients = 8, ...options }, meanwhile) {
-  const name = `audit-${process.pid}-${runs++}`;
+  const run = runs++;
+  const name = `audit-${process.pid}-${run}`;
   const counters = Array(KEYS).fill(0);
   const queues = Array.from({ length: STRUCTURES }, () => []);
   const etags = new Set();
@@ -22,7 +23,7 @@ export async function auditWrites({ clients = 8, ...options }, meanwhile) {
   let running = true;
 
   async function work(number) {
-    const random = seeded(`${name}/${number}`);
+    const random = seeded(`audit/${run}/${number}`);
     const client = new RetryingClient(options);
     const ownEtags = Array(STRUCTURES).fill("0");
     for (let serial = 0; running; serial++) {

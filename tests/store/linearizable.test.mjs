@@ -33,7 +33,12 @@ test("histories with dropped replies, retries and restarts are linearizable", as
 });
 
 test("the check fails when retries have no token", async (t) => {
-  const kinds = kindsIn(await record(t, { tokens: false, restarts: 0 }));
+  // Whether a repeated write shows depends on how the clients happen to interleave.
+  const violations = [];
+  for (let run = 0; run < 5 && kindsIn(violations).size < 3; run++) {
+    violations.push(...(await record(t, { tokens: false, restarts: 0 })));
+  }
+  const kinds = kindsIn(violations);
   assert.deepEqual(kinds, new Set(["HM", "SM", "queue"]));
 });
 

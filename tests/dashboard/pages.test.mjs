@@ -42,8 +42,6 @@ before(async () => {
     method: "PATCH",
     json: { overrides: { memory: 1000 } },
   });
-  const client = await server.connect({ universe: UNIVERSE });
-  await Promise.all(times(1234).map(() => client.call("HM.GET", "inventory", "ana")));
   await server.batch(
     [
       ...Array.from({ length: 7 }, (_, i) => ["SM.SET", "scores", `p${i}`, i]),
@@ -56,6 +54,9 @@ before(async () => {
     { universe: UNIVERSE, headers: { "x-mayfly-client": MARKUP } },
   );
   await server.fetch(`/cloud/v2/universes/${UNIVERSE}/memory-store/queues/lobby/items:read`);
+  // Last, since past 500 commands in a second the advice rests on samples.
+  const client = await server.connect({ universe: UNIVERSE });
+  await Promise.all(times(1234).map(() => client.call("HM.GET", "inventory", "ana")));
 
   browsed = await server.connect({ universe: BROWSED });
   for (let i = 0; i < 30; i++)

@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { chromium } from "playwright-core";
+import { until } from "../support/server.mjs";
 
 const axeSource = readFileSync(
   createRequire(import.meta.url).resolve("axe-core/axe.min.js"),
@@ -32,12 +33,24 @@ export async function signIn(browser, url, key, options = {}) {
   page.on("pageerror", (error) => page.faults.push(error.message));
   page.on("console", (line) => /Policy|Trusted/.test(line.text()) && page.faults.push(line.text()));
   page.on("request", (sent) => sent.url().startsWith(`${url}/`) || page.faults.push(sent.url()));
-  page.show = async (route) => {
-    await page.evaluate(async (hash) => {
-      location.hash = hash;
+  const unanswered = new Set();
+  page.on("request", (sent) => unanswered.add(sent));
+  page.on("requestfinished", (sent) => unanswered.delete(sent));
+  page.on("requestfailed", (sent) => unanswered.delete(sent));
+  const drawn = () =>
+    page.evaluate(async () => {
       for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+    });
+  page.show = async (route) => {
+    await page.evaluate((hash) => {
+      location.hash = hash;
     }, `#/${route}`);
+    await drawn();
     await page.waitForFunction(() => !document.querySelector(".loading"));
+    // Some parts, such as the health and the advice, show nothing until their data has come.
+    const asked = [...unanswered];
+    await until(() => asked.every((sent) => !unanswered.has(sent)));
+    await drawn();
   };
   await page.goto(url);
   await page.getByLabel("API key").fill(key);

@@ -30,7 +30,8 @@ const gameKeys = (node) => node.call("KEYS", "mayfly{}*");
 
 describe("a Valkey without cluster mode", needsValkey, () => {
   it("keeps every kind of state through its log, a snapshot and a rewritten log", async (t) => {
-    const { node, client } = await startBoth(t);
+    // With everysec, Valkey answers writes that it holds back from its log during an fsync.
+    const { node, client } = await startBoth(t, { flags: ["--appendfsync", "always"] });
     const big = JSON.stringify("x".repeat(30_000));
     await client.pipeline([
       ...Array.from({ length: 300 }, (_, n) => ["SM.SET", "top", `k${n}`, big, "SORTKEY", n]),

@@ -5,14 +5,14 @@ import { test } from "node:test";
 import { promisify } from "node:util";
 import { RespClient } from "../support/resp.mjs";
 import { build, root, tempDir } from "../support/server.mjs";
-import { needsValkey, somePort } from "../support/valkey.mjs";
+import { freePorts, needsValkey } from "../support/valkey.mjs";
 
 test(
   "scripts/cluster starts six nodes and two gateways, and stops them",
   needsValkey,
   async (t) => {
     const key = "the-key-that-the-caller-chose";
-    const flags = ["--dir", tempDir(), "--valkey-port", `${somePort()}`, "--port", "0"];
+    const flags = ["--dir", tempDir(), "--valkey-port", `${await freePorts(6)}`, "--port", "0"];
     const env = { ...process.env, MAYFLY_BUILD: build, MAYFLY_ADMIN_KEY: key };
     const run = (action) =>
       promisify(execFile)(join(root, "scripts/cluster"), [action, ...flags], { env });

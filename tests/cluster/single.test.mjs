@@ -3,7 +3,7 @@ import { describe, it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makeCertificate } from "../support/certificate.mjs";
 import { until } from "../support/server.mjs";
-import { gatewayTo, needsValkey, somePort, Valkey } from "../support/valkey.mjs";
+import { freePorts, gatewayTo, needsValkey, Valkey } from "../support/valkey.mjs";
 
 async function startValkey(t, options = {}) {
   const node = await new Valkey({ clustered: false, ...options }).start();
@@ -142,7 +142,7 @@ describe("a Valkey without cluster mode", needsValkey, () => {
 
   it("is reached with a password over TLS", async (t) => {
     const { cert, key } = makeCertificate();
-    const port = somePort();
+    const port = await freePorts(1);
     const files = ["--tls-cert-file", cert, "--tls-key-file", key, "--tls-ca-cert-file", cert];
     const node = await startValkey(t, {
       password: "sesame",

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { RespClient } from "./resp.mjs";
 import { build, root, Server, tempDir, tool, until } from "./server.mjs";
@@ -9,6 +10,7 @@ import { build, root, Server, tempDir, tool, until } from "./server.mjs";
 const program = tool("valkey", "valkey-server");
 export const modulePath = join(build, "lib/mayfly-valkey.so");
 export const SLOTS = 16384;
+const BUS_OFFSET = 10_000;
 
 /** Options for a suite that needs Valkey. In CI it is never skipped, and so fails without. */
 export const needsValkey = {
@@ -16,7 +18,28 @@ export const needsValkey = {
 };
 
 /** Below the ports that the system hands out, so that a node can come back on its own. */
-export const somePort = () => randomInt(10_000, 20_000);
+const somePort = () => randomInt(10_000, 20_000);
+
+async function isFree(port) {
+  const probe = createServer().listen(port, "127.0.0.1");
+  try {
+    await once(probe, "listening");
+  } catch (error) {
+    if (error.code === "EADDRINUSE") return false;
+    throw error;
+  }
+  await once(probe.close(), "close");
+  return true;
+}
+
+/** The first of `count` such ports in a row that are free, as are those of their cluster bus. */
+export function freePorts(count) {
+  return until(async () => {
+    const first = somePort();
+    const ports = Array.from({ length: count }, (_, n) => [first + n, first + n + BUS_OFFSET]);
+    return (await Promise.all(ports.flat().map(isFree))).every(Boolean) && first;
+  });
+}
 
 const running = new Set();
 process.prependListener("exit", () => {

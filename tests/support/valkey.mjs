@@ -223,12 +223,13 @@ export class Cluster {
   /** Waits until all nodes agree on roles and slots, none is suspected, and replicas are in sync. */
   settled() {
     const viewOf = async (node) => {
-      const { role, master_link_status: link } = await node.info("INFO", "replication");
+      const replication = await node.call("INFO", "replication");
+      // A replica's link is up a moment before its primary counts it as online.
+      if (/master_link_status:down|,state=(?!online)/.test(replication)) return;
       const { cluster_state: state } = await node.info("CLUSTER", "INFO");
       const lines = (await node.call("CLUSTER", "NODES")).trim().split("\n").sort();
       const calm = state === "ok" && !lines.some((line) => /fail|handshake/.test(line));
-      if (!calm || lines.length !== this.nodes.length || (role !== "master" && link !== "up"))
-        return;
+      if (!calm || lines.length !== this.nodes.length) return;
       return lines.map((line) => line.split(" ").filter((_, at) => at === 3 || at > 7)).join();
     };
     return until(async () => {

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <fmt/format.h>
+#include <boost/algorithm/hex.hpp>
 #include <boost/json/detail/utf8.hpp>
 
 #include <algorithm>
@@ -73,8 +74,9 @@ std::optional<std::uint64_t> read_unsigned(std::string_view text) {
 }
 
 std::string to_hex(std::string_view bytes) {
-  const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
-  return fmt::format("{:02x}", fmt::join(first, first + bytes.size(), ""));
+  std::string text(2 * bytes.size(), '0');
+  boost::algorithm::hex_lower(bytes, text.data());
+  return text;
 }
 
 std::optional<std::string> from_hex(std::string_view text) {

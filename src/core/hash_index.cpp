@@ -91,15 +91,11 @@ bool HashIndex<Slot>::dispose(Heap& heap, Budget& budget, bool owns) {
 }
 
 template <class Slot>
-void HashIndex<Slot>::gather(Block& segment, Hasher hasher, std::vector<Hashed>& out) {
+void HashIndex<Slot>::gather(Block& segment, Hasher hasher, std::vector<Hashed>& out,
+                             std::uint8_t first_tag, std::uint8_t last_tag) {
   const std::size_t first = out.size();
-  out.resize(first + segment.size + 1);
-  Hashed* end = &out[first];
-  for (std::size_t slot = 0; slot < segment.capacity; ++slot) {
-    end->slot = segment.slots()[slot];
-    end += segment.is_used(slot) ? 1 : 0;
-  }
-  out.pop_back();
+  out.reserve(first + segment.size);
+  segment.for_each_tagged(first_tag, last_tag, [&](const Slot& slot) { out.push_back({0, slot}); });
 
   constexpr std::size_t kAhead = 16;
   for (std::size_t index = first; index < out.size() + kAhead; ++index) {

@@ -67,8 +67,9 @@ class HashIndex {
   std::uint64_t hash_after(std::uint64_t hash) const {
     return (hash | UINT64_MAX >> segment_of(hash).depth) + 1;
   }
-  // Appends all that a segment holds.
-  static void gather(Block& segment, Hasher hasher, std::vector<Hashed>& out);
+  // Appends what a segment holds under these tags.
+  static void gather(Block& segment, Hasher hasher, std::vector<Hashed>& out,
+                     std::uint8_t first_tag = 1, std::uint8_t last_tag = UINT8_MAX);
 
   // No entry that is not dead expires before this.
   Millis earliest() const {

@@ -44,9 +44,16 @@ class HashOrderPage {
     do {
       Segment<Slot>& segment = index.segment_of(hash);
       if (has_all_expired(segment)) continue;
-      found.clear();
-      HashIndex<Slot>::gather(segment, {Item::hash, seed}, found);
-      fill(found, take);
+      // Only the items whose tags the page is likely to reach are touched.
+      for (std::size_t tag = hash == from_ ? segment.tag_of(hash) : 1; left_ > 0 && tag <= UINT8_MAX;) {
+        const std::size_t span = (left_ + kSpare) * UINT8_MAX / (segment.size + 1);
+        const std::size_t last = std::min<std::size_t>(tag + span, UINT8_MAX);
+        found.clear();
+        HashIndex<Slot>::gather(segment, {Item::hash, seed}, found, static_cast<std::uint8_t>(tag),
+                                static_cast<std::uint8_t>(last));
+        fill(found, take);
+        tag = last + 1;
+      }
     } while (left_ > 0 && (hash = index.hash_after(hash)) != 0);
   }
 
@@ -64,6 +71,7 @@ class HashOrderPage {
 
  private:
   static constexpr bool kHasStamps = std::is_same_v<Slot, Entry>;
+  static constexpr std::size_t kSpare = 8;
 
   static const Item& item_of(const Hashed& one) {
     return *static_cast<const Item*>(one.slot.get());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <string_view>
 
@@ -13,7 +14,7 @@ struct SortKey {
 
   static SortKey of(double number) { return {Type::Number, number, {}}; }
   static SortKey of(std::string_view text) { return {Type::String, 0, text}; }
-  bool operator==(const SortKey&) const = default;
+  auto operator<=>(const SortKey&) const = default;
 
   Type type = Type::None;
   double number = 0;  // finite, never -0

@@ -17,7 +17,6 @@ class OrderIndex {
   // A walk down to a position that prefetches one node a step, so that many walks can overlap.
   class Descent {
    public:
-    Descent() = default;
     // `at_item`: the position is an item's own, so that ties need not be looked at.
     Descent(const OrderIndex& index, std::string_view position, bool at_item);
     // False once there is nothing more to load. The index must not have changed.

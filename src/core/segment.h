@@ -19,7 +19,7 @@ using Ref = Packed<void*>;
 // One block of a hash index: an open-addressing table of the hashes that share their top `depth`
 // bits. After this header come the control bytes and then the slots. Each group of 15 slots has
 // 15 tags (0: empty) and a count of the slots that overflowed past it. A segment of under 15 slots
-// has just its tags.
+// has just its tags. A tag is the 8 bits of the hash after the shared ones, so tags follow hash order.
 template <class Slot>
 class Segment {
  public:
@@ -32,6 +32,17 @@ class Segment {
     return {reinterpret_cast<Slot*>(control() + capacity + capacity / kWidth), capacity};
   }
   bool is_used(std::size_t slot) const { return control()[slot + slot / kWidth] != 0; }
+  std::uint8_t tag_of(std::uint64_t hash) const {
+    return std::max(static_cast<std::uint8_t>(hash << depth >> 56), std::uint8_t{1});
+  }
+  // Calls `visit` with each slot whose tag is from `first`, which is not 0, to `last`.
+  void for_each_tagged(std::uint8_t first, std::uint8_t last, auto visit) {
+    for (std::uint32_t group = 0; group < groups(); ++group) {
+      for (unsigned lanes = match(group, first, last); lanes != 0; lanes &= lanes - 1) {
+        visit(*slot_at(group, lanes));
+      }
+    }
+  }
   bool is_full() const { return size >= capacity - (capacity > kWidth ? capacity / 10 : 0); }
 
   template <class Matches>
@@ -70,10 +81,6 @@ class Segment {
  private:
   static constexpr std::size_t kStride = kWidth + 1;
 
-  static std::uint8_t tag_of(std::uint64_t hash) {
-    return std::max(static_cast<std::uint8_t>(hash), std::uint8_t{1});
-  }
-
   const std::uint8_t* control() const { return reinterpret_cast<const std::uint8_t*>(this + 1); }
   std::uint8_t* control() { return reinterpret_cast<std::uint8_t*>(this + 1); }
   std::uint8_t& overflow(std::uint32_t group) { return control()[group * kStride + kWidth]; }
@@ -86,16 +93,23 @@ class Segment {
     return slots().data() + group * kWidth + std::countr_zero(lanes);
   }
 
-  // A bit for each slot of the group that has this tag.
-  unsigned match(std::uint32_t group, std::uint8_t tag) const {
+  // A bit for each slot of the group that has this tag, or one in this range.
+  unsigned match(std::uint32_t group, std::uint8_t tag) const { return match(group, tag, tag); }
+  [[gnu::always_inline]] unsigned match(std::uint32_t group, std::uint8_t first,
+                                        std::uint8_t last) const {
     const std::uint8_t* tags = control() + group * kStride;
+    const auto span = static_cast<std::uint8_t>(last - first);
 #ifdef __SSE2__
-    const __m128i equal = _mm_cmpeq_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i*>(tags)),
-                                         _mm_set1_epi8(static_cast<char>(tag)));
-    const auto lanes = static_cast<unsigned>(_mm_movemask_epi8(equal));
+    const __m128i above = _mm_sub_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i*>(tags)),
+                                       _mm_set1_epi8(static_cast<char>(first)));
+    const __m128i beyond = _mm_subs_epu8(above, _mm_set1_epi8(static_cast<char>(span)));
+    const auto lanes =
+        static_cast<unsigned>(_mm_movemask_epi8(_mm_cmpeq_epi8(beyond, _mm_setzero_si128())));
 #else
     unsigned lanes = 0;
-    for (unsigned lane = 0; lane < kWidth; ++lane) lanes |= (tags[lane] == tag ? 1U : 0U) << lane;
+    for (unsigned lane = 0; lane < kWidth; ++lane) {
+      lanes |= (static_cast<std::uint8_t>(tags[lane] - first) <= span ? 1U : 0U) << lane;
+    }
 #endif
     return lanes & ((1U << std::min(capacity, kWidth)) - 1);
   }

@@ -70,6 +70,7 @@ class Call {
   void increment_value();
   void increment_sort_key();
   void compare_set_many();
+  std::size_t rank_in_other_shards(std::string_view position);
   void read_in_order();
 
   // call_queues.cpp

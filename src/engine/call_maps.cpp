@@ -21,10 +21,6 @@ std::uint64_t etag_at(const Place& place, Millis now) {
   return place.lives_at(now) ? place.item->etag() : 0;
 }
 
-bool precedes(const SortKey& one, const SortKey& other) {
-  return std::tie(one.type, one.number, one.text) < std::tie(other.type, other.number, other.text);
-}
-
 }  // namespace
 
 template <class Map>
@@ -93,7 +89,7 @@ void Call::set() {
   if (replaces && op_.condition != Condition::Always) {
     const SortKey held = Map::view(place).sort_key;
     const bool higher = op_.condition == Condition::IfHigher;
-    if (!(higher ? precedes(held, op_.sort_key) : precedes(op_.sort_key, held))) return;
+    if (higher ? op_.sort_key <= held : op_.sort_key >= held) return;
   }
   store<Map>(place, op_.value, op_.sort_key);
   result_.count = result_.done && replaces ? 1 : 0;
@@ -198,6 +194,22 @@ void Call::compare_set_many() {
   }
 }
 
+// The key's rank, counted from 0, among the items of the map's other shards.
+std::size_t Call::rank_in_other_shards(std::string_view position) {
+  std::size_t ahead = 0;
+  Structure& structure = *piece_.structure();
+  structure.for_each_index([&](std::uint8_t index) {
+    if (index == op_.piece.index) return;
+    const PieceId id = scope_.id_of(structure, index);
+    OpenPiece shard(scope_, id, &structure);
+    shard.settle(now_);
+    const std::size_t below = items_of<SortedMap>(*shard.get()).order().rank_of(position);
+    ahead += op_.descending ? static_cast<std::size_t>(shard.live().items) - below : below;
+    shard.close(now_);
+  });
+  return ahead;
+}
+
 void Call::read_in_order() {
   auto& map = items<SortedMap>();
   map.settle(now_);
@@ -219,7 +231,7 @@ void Call::read_in_order() {
     const std::size_t ahead = op_.descending ? within.size() - 1 - ascending : ascending;
     const std::size_t before =
         op_.verb == Verb::Rank ? 0 : std::min<std::size_t>(op_.before, ahead);
-    skipped = ahead - before;
+    skipped = ahead - before + (op_.all ? rank_in_other_shards(place.item->position()) : 0);
     count += before + 1;
     result_.done = true;
     result_.count = static_cast<std::int64_t>(skipped + 1);

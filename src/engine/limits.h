@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 
@@ -16,6 +17,11 @@ inline constexpr std::uint32_t kMaxItemsPerCall = 200;
 // The figures that hold for one scope right now. Policy works them out and the engine enforces
 // them, so that checking and charging are one atomic step. Units are counted over the last minute.
 struct Limits {
+  // Whether a command on a piece can be throttled, apart from the limits on one key.
+  bool throttles_pieces() const {
+    return std::min({scope_units, structure_units, piece_units}) != kUnlimited;
+  }
+
   std::int64_t scope_bytes = kUnlimited;
   std::int64_t scope_units = kUnlimited;
   std::int64_t structure_units = kUnlimited;  // a sorted map, a queue, or one shard of either

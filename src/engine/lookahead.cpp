@@ -66,17 +66,17 @@ void Lookahead::find_structures(Scopes& scopes, std::span<const Operation* const
     }
   }
 
-  for (std::size_t index = 0, first = 0; index < batch.size(); ++index) {
-    const PieceId& piece = batch[index]->piece;
-    Hint& hint = hints_[index];
-    if (first < count && firsts[first] == index) {
-      hint.structure = hint.scope->find(piece.kind, piece.name, hint.name_hash);
-      ++first;
-    } else {
-      hint = hints_[index - 1];
+  for (std::size_t first = 0; first < count; ++first) {
+    const PieceId& named = batch[firsts[first]]->piece;
+    ScopeState* scope = hints_[firsts[first]].scope;
+    const std::uint64_t name_hash = hints_[firsts[first]].name_hash;
+    Structure* structure = scope->find(named.kind, named.name, name_hash);
+    const std::size_t end = first + 1 < count ? firsts[first + 1] : batch.size();
+    for (std::size_t index = firsts[first]; index < end; ++index) {
+      Piece* piece = structure == nullptr ? nullptr : structure->piece(batch[index]->piece.index);
+      hints_[index] = {scope, name_hash, structure, piece};
+      core::prefetch(piece, sizeof(PieceOf<core::HashMap>));
     }
-    hint.piece = hint.structure == nullptr ? nullptr : hint.structure->piece(piece.index);
-    core::prefetch(hint.piece, sizeof(PieceOf<core::HashMap>));
   }
 }
 
@@ -115,8 +115,7 @@ void Lookahead::load_items(std::span<const Operation* const> batch) {
 }
 
 void Lookahead::load_paths(std::span<const Operation* const> batch) {
-  using Descent = core::OrderIndex::Descent;
-  std::size_t count = 0;
+  descents_.clear();
   for (std::size_t index = 0; index < batch.size(); ++index) {
     const Operation& op = *batch[index];
     const Hint& hint = hints_[index];
@@ -126,20 +125,26 @@ void Lookahead::load_paths(std::span<const Operation* const> batch) {
 
     if (op.verb == Verb::Set || op.verb == Verb::CompareSet) {
       position.assign(op.sort_key, op.key);
-      descents_[count++] = Descent(map.order(), position.view(), false);
+      descents_.emplace_back(map.order(), position.view(), false);
     } else if (const core::Bound* start = op.descending ? op.upper : op.lower) {
       position.assign(start->sort_key, start->key);
-      descents_[count++] = Descent(map.order(), position.view(), false);
+      descents_.emplace_back(map.order(), position.view(), false);
     }
     if (op.key.empty() || op.verb == Verb::Get) continue;
-    if (const core::Item* item = map.keys().find(op.key, hint.key_hash).item) {
-      descents_[count++] = Descent(map.order(), item->position(), true);
-    }
+    const core::Item* item = map.keys().find(op.key, hint.key_hash).item;
+    if (item == nullptr) continue;
+    descents_.emplace_back(map.order(), item->position(), true);
+    if (op.verb != Verb::Rank || !op.all) continue;
+    hint.structure->for_each_index([&](std::uint8_t shard) {
+      if (shard == op.piece.index) return;
+      const auto& other = items_of<core::SortedMap>(*hint.structure->piece(shard));
+      descents_.emplace_back(other.order(), item->position(), false);
+    });
   }
 
-  for (bool more = count > 0; more;) {
+  for (bool more = !descents_.empty(); more;) {
     more = false;
-    for (Descent& descent : std::span(descents_).first(count)) more |= descent.step();
+    for (core::OrderIndex::Descent& descent : descents_) more |= descent.step();
   }
 }
 

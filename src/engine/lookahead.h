@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "engine/operation.h"
 #include "engine/scopes.h"
@@ -38,7 +39,7 @@ class Lookahead {
   void load_paths(std::span<const Operation* const> batch);
 
   std::array<Hint, kBatch> hints_;
-  std::array<core::OrderIndex::Descent, 2 * kBatch> descents_;
+  std::vector<core::OrderIndex::Descent> descents_;
   std::array<core::Position, kBatch> positions_;
 };
 

@@ -18,6 +18,7 @@ class OpenPiece {
         before_(live()) {}
 
   Piece* get() const { return piece_; }
+  Structure* structure() const { return structure_; }
   // The shard count that this piece keeps, which only the first does.
   std::uint8_t shards() const {
     return piece_ == nullptr || id_.index > 0 ? 1 : structure_->shards;

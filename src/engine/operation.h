@@ -28,7 +28,7 @@ enum class Verb : std::uint8_t {
   MultiCompareSet,  // steps ttl -> done, or DataUpdateConflict
   Range,            // descending count lower upper -> items
   Count,            // lower upper -> count
-  Rank,             // key descending -> done count
+  Rank,             // key descending; all: among every shard that this engine has -> done count
   Slice,            // descending rank count -> items
   Around,           // key descending before count (after) -> done items; count: the first's rank
 

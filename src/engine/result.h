@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "base/arena.h"
 #include "base/status.h"
@@ -59,9 +60,20 @@ class OwnedResult : public Result {
   OwnedResult() = default;
   explicit OwnedResult(const Result& borrowed);
   explicit OwnedResult(const Error& error);
+  // The bytes of `merged`'s items are in `sources`, and are not copied again.
+  OwnedResult(const Result& merged, std::vector<std::vector<OwnedResult>> sources);
 
  private:
-  std::unique_ptr<Arena> arena_;
+  void copy_borrowed(bool with_item_bytes);
+
+  std::unique_ptr<char[]> copies_;
+  std::vector<std::vector<OwnedResult>> sources_;
+};
+
+// A sink that keeps every result.
+struct Collector final : Sink {
+  void accept(const Result& result) override { results.emplace_back(result); }
+  std::vector<OwnedResult> results;
 };
 
 }  // namespace mayfly::engine

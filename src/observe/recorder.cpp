@@ -89,22 +89,39 @@ Figures Tally::figures() const {
 Recorder::Recorder(const Clock& clock, WatchList watch_list)
     : clock_(clock), watch_list_(std::move(watch_list)) {}
 
-void Recorder::record(const policy::Caller& caller, const command::Command& command,
-                      const engine::Result& result) {
-  Tally& tally = tally_of(caller.scope);
+[[gnu::always_inline]] inline void Recorder::count(Tally& tally, const command::Command& command,
+                     const engine::Result& result, std::int64_t times) {
   const std::size_t api = command.spec != nullptr
                               ? static_cast<std::size_t>(command.spec - table_.data())
                               : table_.size();
-  tally.calls.count(api, result);
+  tally.calls.count(api, result, times);
   for (Tally::Watched& watched : tally.watched) {
-    if (watched.structure.holds(command.op.piece)) watched.calls.count(api, result);
+    if (watched.structure.holds(command.op.piece)) watched.calls.count(api, result, times);
   }
+}
+
+void Recorder::record(const policy::Caller& caller, const command::Command& command,
+                      const engine::Result& result) {
+  Tally& tally = tally_of(caller.scope);
+  count(tally, command, result, 1);
   if (--tally.until_sample == 0) [[unlikely]] {
     sample(tally, command, result);
   }
   if (is_failure(result.status)) [[unlikely]] {
     report(tally, caller, command, result);
   }
+}
+
+void Recorder::waited(const policy::Caller& caller, const command::Command& read,
+                      std::uint32_t periods) {
+  Tally& tally = tally_of(caller.scope);
+  const engine::Result nothing{.status = Status::NoItemFound, .units = 1};
+  count(tally, read, nothing, periods);
+  Counts counts = counts_of(read, nothing, periods);
+  counts.samples = periods;
+  tally.samples.push_back({.kind = engine::Kind::Queue,
+                           .name = tally.sample_texts.keep(read.op.piece.name),
+                           .counts = counts});
 }
 
 void Recorder::timed(const policy::Caller& caller, std::size_t commands,

@@ -24,9 +24,9 @@ inline constexpr std::string_view kUnknownApi = "UNKNOWN";
 class CallGrid {
  public:
   CallGrid();
-  void count(std::size_t api, const engine::Result& result) {
-    rows_[api][kUnitsColumn] += result.units;
-    ++rows_[api][column_of(result.status)];
+  void count(std::size_t api, const engine::Result& result, std::int64_t times) {
+    rows_[api][kUnitsColumn] += result.units * times;
+    rows_[api][column_of(result.status)] += times;
   }
   Figures figures() const;
 
@@ -68,6 +68,8 @@ class Recorder final : public policy::Observer {
 
   void record(const policy::Caller& caller, const command::Command& command,
               const engine::Result& result) override;
+  void waited(const policy::Caller& caller, const command::Command& read,
+              std::uint32_t periods) override;
   void timed(const policy::Caller& caller, std::size_t commands,
              std::chrono::nanoseconds took) override;
 
@@ -81,6 +83,8 @@ class Recorder final : public policy::Observer {
   }
   Millis unix_now() const { return clock_.now() + clock_.skew(); }
   Tally& open(engine::ScopeId scope);
+  void count(Tally& tally, const command::Command& command, const engine::Result& result,
+             std::int64_t times);
   void sample(Tally& tally, const command::Command& command, const engine::Result& result);
   void report(Tally& tally, const policy::Caller& caller, const command::Command& command,
               const engine::Result& result);

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "command/command.h"
@@ -20,10 +21,12 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  // On the hot path, possibly under the engine's lock. A refused command may have no spec. Each 2 s
-  // that a read waits comes as one more NoItemFound.
+  // On the hot path, possibly under the engine's lock. A refused command may have no spec.
   virtual void record(const Caller& caller, const command::Command& command,
                       const engine::Result& result) = 0;
+
+  // A read has waited `periods` more spans of 2 s, each of which is a NoItemFound and one unit.
+  virtual void waited(const Caller& caller, const command::Command& read, std::uint32_t periods) = 0;
 
   // A group of `commands`, none of which waited, took this long from start to last result.
   virtual void timed(const Caller& caller, std::size_t commands, std::chrono::nanoseconds took) = 0;

@@ -138,8 +138,7 @@ void Session::reply(const Command& command, const engine::Result& result) {
 }
 
 void Session::waited(const Command& read, std::uint32_t periods) {
-  const engine::Result nothing{.status = Status::NoItemFound, .units = 1};
-  for (; periods > 0; --periods) observer_->record(caller(), read, nothing);
+  if (observer_ != nullptr) observer_->waited(caller(), read, periods);
 }
 
 Task<OwnedResult> Session::keep_house(const Command& command) {

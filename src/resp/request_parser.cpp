@@ -64,10 +64,10 @@ Frame RequestParser::parse(std::string_view input, std::size_t max_bytes,
   if (input.empty()) return {};
   if (input[0] != '*') return parse_line(input, max_bytes, words, arena);
 
-  const bool resumed = checked_bytes_ != 0;
-  const Frame frame = parse_array(input, max_bytes, words);
-  if (!resumed || !frame.complete()) return frame;
-  words.clear();
+  if (checked_bytes_ != 0) {
+    if (const Frame rest = parse_array(input, max_bytes, words); !rest.complete()) return rest;
+    words.clear();
+  }
   return parse_array(input, max_bytes, words);
 }
 

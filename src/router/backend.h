@@ -21,7 +21,7 @@ class Backend {
   // one piece run in order. The caller keeps both arguments alive until the task is done.
   virtual Task<> run(std::span<const engine::Operation* const> operations, engine::Sink& sink) = 0;
 
-  // Whether one engine has every piece, and so can count a whole hash map in one operation.
+  // Whether one engine has every piece, and so can count across them in one operation.
   virtual bool is_one_engine() const { return false; }
 
   // A hint that these operations are about to be run.

@@ -29,9 +29,11 @@ Task<OwnedResult> list_page(Parts& parts) {
 
   // Admission counts only the visible items of a queue.
   const auto is_empty = [&](unsigned piece) {
-    return whole.piece.kind != engine::Kind::Queue && parts.items_in(piece) == 0;
+    return whole.piece.kind != engine::Kind::Queue && parts.is_admitted() &&
+           parts.items_in(piece) == 0;
   };
   std::vector<core::ItemView> items;
+  items.reserve(whole.count);
   std::string_view cursor = std::string_view(*start).substr(1);
   unsigned piece = first;
   while (piece < parts.size() && (items.size() < whole.count || is_empty(piece))) {
@@ -46,7 +48,8 @@ Task<OwnedResult> list_page(Parts& parts) {
       if (!cursor.empty()) continue;
     }
     cursor = {};
-    ++piece;
+    if (++piece == parts.size() || parts.is_admitted()) continue;
+    if (!co_await parts.admit(engine::Metering::Free)) co_return parts.failure();
   }
 
   std::string next;

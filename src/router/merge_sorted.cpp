@@ -16,12 +16,9 @@ using engine::Verb;
 // The first `count` items of several runs that are each in order.
 std::vector<ItemView> merge(std::span<const OwnedResult> runs, bool descending, std::size_t count) {
   using Run = std::span<const ItemView>;
-  const auto position = [](Run run) {
-    const ItemView& item = run.front();
-    return std::tie(item.sort_key.type, item.sort_key.number, item.sort_key.text, item.key);
-  };
   const auto later = [&](Run a, Run b) {
-    return descending ? position(a) < position(b) : position(a) > position(b);
+    if (descending) std::swap(a, b);
+    return std::tie(a.front().sort_key, a.front().key) > std::tie(b.front().sort_key, b.front().key);
   };
   std::priority_queue<Run, std::vector<Run>, decltype(later)> heads(later);
   for (const OwnedResult& run : runs) {
@@ -29,6 +26,7 @@ std::vector<ItemView> merge(std::span<const OwnedResult> runs, bool descending, 
   }
 
   std::vector<ItemView> merged;
+  merged.reserve(count);
   while (merged.size() < count && !heads.empty()) {
     const Run run = heads.top();
     heads.pop();
@@ -42,6 +40,7 @@ std::vector<ItemView> merge(std::span<const OwnedResult> runs, bool descending, 
 std::vector<Operation> beyond(const Parts& parts, Verb verb, const core::Bound& edge,
                               bool descending, std::uint32_t count = 0) {
   std::vector<Operation> operations;
+  operations.reserve(parts.size());
   for (unsigned shard = 0; shard < parts.size(); ++shard) {
     Operation& op = operations.emplace_back(parts.aside(shard, verb));
     op.descending = descending;

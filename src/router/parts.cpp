@@ -10,18 +10,13 @@ using engine::Operation;
 using engine::OwnedResult;
 using engine::Verb;
 
-struct Collector : engine::Sink {
-  void accept(const engine::Result& result) override { results.emplace_back(result); }
-  std::vector<OwnedResult> results;
-};
-
 }  // namespace
 
 Task<std::vector<OwnedResult>> run_owned(Backend& backend, std::vector<Operation> operations) {
   std::vector<const Operation*> pointers;
   pointers.reserve(operations.size());
   for (const Operation& operation : operations) pointers.push_back(&operation);
-  Collector collector;
+  engine::Collector collector;
   collector.results.reserve(operations.size());
   if (!operations.empty()) co_await backend.run(pointers, collector);
   co_return std::move(collector.results);
@@ -29,12 +24,10 @@ Task<std::vector<OwnedResult>> run_owned(Backend& backend, std::vector<Operation
 
 bool Parts::needs_admission() const {
   const Verb verb = whole_.verb;
-  const bool plans_by_counts =
-      verb == Verb::List || verb == Verb::Slice || verb == Verb::Peek || verb == Verb::Read;
-  const engine::Limits& limits = *whole_.limits;
-  return plans_by_counts || whole_.once ||
-         std::min({limits.scope_units, limits.structure_units, limits.piece_units}) !=
-             engine::kUnlimited;
+  // A hash map's listing asks for the counts when it needs them. The others may be redirected.
+  const bool plans_by_counts = (verb == Verb::List && whole_.piece.kind != engine::Kind::HashMap) ||
+                               verb == Verb::Slice || verb == Verb::Peek || verb == Verb::Read;
+  return plans_by_counts || whole_.once || whole_.limits->throttles_pieces();
 }
 
 Task<bool> Parts::admit(Metering metering) {
@@ -117,7 +110,7 @@ Task<OwnedResult> Parts::finish(engine::Result result, std::size_t units) {
     charge.count = result.units - paid_;
     co_await run_one(charge);
   }
-  co_return OwnedResult(result);
+  co_return OwnedResult(result, std::move(rounds_));
 }
 
 }  // namespace mayfly::router

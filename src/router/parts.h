@@ -36,6 +36,7 @@ class Parts {
 
   unsigned size() const { return size_; }
 
+  bool is_admitted() const { return !admitted_.empty(); }
   // As found by admit().
   std::int64_t items_in(unsigned piece) const { return admitted_[piece].count; }
   bool remembers(unsigned piece) const { return admitted_[piece].done; }
@@ -50,7 +51,8 @@ class Parts {
   // Another verb with the same arguments, for free and without the token.
   engine::Operation aside(unsigned piece, engine::Verb verb) const;
 
-  // Charges the scope, unless the command is free or a replay, and copies `result` out.
+  // Charges the scope, unless the command is free or a replay, and gives `result`, whose items
+  // must come from results(). Nothing may be run after it.
   Task<engine::OwnedResult> finish(engine::Result result, std::size_t units);
 
  private:

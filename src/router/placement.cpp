@@ -32,7 +32,9 @@ bool Placement::place(engine::Operation& op) {
   op.shards = static_cast<std::uint8_t>(sharding.count);
   if (!op.key.empty()) {
     op.piece.index = engine::piece_of(op.key, sharding.count);
-    return op.verb != Verb::Rank && op.verb != Verb::Around;
+    // Limits would need every shard to admit it.
+    if (op.verb == Verb::Rank) return op.all = one_engine_ && !op.limits->throttles_pieces();
+    return op.verb != Verb::Around;
   }
   if (op.verb != Verb::Add) return false;
   op.piece.index = static_cast<std::uint8_t>(rotate(op, sharding.adds, sharding.count));

@@ -13,6 +13,8 @@ using engine::OwnedResult;
 constexpr Millis kChargedPeriod = 2 * kSecond;
 // All waits are charged together, so that thousands of them cost one wake-up.
 constexpr Millis kChargeInterval = kSecond;
+// Where no quota depends on the charges, only so many waits are brought up to date each time.
+constexpr std::size_t kMostWithoutQuota = 200;
 
 OwnedResult nothing() {
   return OwnedResult(engine::Result{.status = Status::NoItemFound, .units = 1});
@@ -46,6 +48,8 @@ Task<OwnedResult> Waits::wait(const command::Command& read, ReplySink& sink, Gro
   Wait self(read, sink, group, inbox_, clock_.now());
   group.members.push_back(&self);
   by_deadline_.emplace(self.deadline, &self);
+  auto& to_charge = read.op.limits->throttles_pieces() ? under_quota_ : without_quota_;
+  const auto charged_here = to_charge.insert(to_charge.end(), &self);
   backend_.watch(read.op.piece, true);
   list_.join(self);
 
@@ -62,6 +66,7 @@ Task<OwnedResult> Waits::wait(const command::Command& read, ReplySink& sink, Gro
   list_.leave(self);
   backend_.watch(read.op.piece, false);
   by_deadline_.erase({self.deadline, &self});
+  to_charge.erase(charged_here);
   std::erase(group.members, &self);
   end(group);
   co_await charge_time(std::vector<Wait*>(1, &self), clock_.now());
@@ -98,10 +103,7 @@ bool Waits::tick() {
     called_until_ = now;
     if (now >= next_charge_) {
       next_charge_ = now + kChargeInterval;
-      std::vector<Wait*> all;
-      all.reserve(by_deadline_.size());
-      for (const auto& [deadline, wait] : by_deadline_) all.push_back(wait);
-      charge_time(std::move(all), now);
+      charge_time(next_to_charge(), now);
     }
   }
   bool any = false;
@@ -117,6 +119,15 @@ Millis Waits::next_due() const {
   // A wait that has been called for its deadline ends when the backend answers it.
   const auto next = by_deadline_.lower_bound({called_until_ + 1, nullptr});
   return next == by_deadline_.end() ? next_charge_ : std::min(next->first, next_charge_);
+}
+
+std::vector<Waits::Wait*> Waits::next_to_charge() {
+  std::vector<Wait*> waits(under_quota_.begin(), under_quota_.end());
+  for (std::size_t left = std::min(without_quota_.size(), kMostWithoutQuota); left > 0; --left) {
+    waits.push_back(without_quota_.front());
+    without_quota_.splice(without_quota_.end(), without_quota_, without_quota_.begin());
+  }
+  return waits;
 }
 
 // The waits may end before the backend answers, so the charges own what they point at.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <set>
 #include <utility>
 #include <vector>
@@ -47,6 +48,7 @@ class Waits {
 
  private:
   Task<engine::OwnedResult> take_turn(Wait& wait);
+  std::vector<Wait*> next_to_charge();
   Task<> charge_time(std::vector<Wait*> waits, Millis now);
 
   Backend& backend_;
@@ -55,6 +57,8 @@ class Waits {
   const Clock& clock_;
   WaitList::Inbox inbox_;
   std::set<std::pair<Millis, Wait*>> by_deadline_;
+  std::list<Wait*> under_quota_;
+  std::list<Wait*> without_quota_;  // the one charged longest ago first
   Millis called_until_ = 0;
   Millis next_charge_ = 0;
   bool draining_ = false;

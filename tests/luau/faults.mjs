@@ -63,7 +63,7 @@ export async function playThroughFaults({ servers, seconds, maxDelay }) {
   try {
     await batch([["HM.SET", "shop", "stock", STOCK]]);
     for (let index = 1; index <= servers; index++) {
-      const args = ["tests/luau/game_server.luau", index, LOCK_SECONDS];
+      const args = ["--seed", index, "tests/luau/game_server.luau", index, LOCK_SECONDS];
       runs.push(startLuau(args, { ...server.env, MAYFLY_URL: proxy.url }));
     }
     const playHalf = async () => {

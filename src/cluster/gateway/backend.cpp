@@ -24,11 +24,6 @@ constexpr std::size_t kFullBytes = std::size_t{256} << 10;
 
 bool needs_every_primary(const Operation* op) { return op->verb >= Verb::Flush; }
 
-struct Keeper final : engine::Sink {
-  void accept(const engine::Result& result) override { results.emplace_back(result); }
-  std::vector<OwnedResult> results;
-};
-
 struct RedirectSpotter final : engine::Sink {
   explicit RedirectSpotter(engine::Sink& sink) : next(sink) {}
   void accept(const engine::Result& result) override {
@@ -158,7 +153,7 @@ class ValkeyBackend final : public router::Backend {
   Task<OwnedResult> on_every_primary(const Operation& op) {
     const auto& shards = dispatcher_.topology().shards;
     const std::vector<const Operation*> copies(shards.size(), &op);
-    Keeper keeper;
+    engine::Collector keeper;
     Call call(desk_, copies, keeper);
     for (std::uint32_t index = 0; index < copies.size(); ++index) {
       Batch& batch = new_batch({.scope = op.piece.scope}, traits_of(op.verb).writes);

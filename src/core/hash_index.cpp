@@ -15,7 +15,7 @@ constexpr bool kHasDeadline = std::is_same_v<Slot, Entry>;
 template <class Slot>
 std::size_t slots_for(std::size_t size) {
   if (size <= 3) return size;
-  return kHasDeadline<Slot> ? size + size / 3 : size + size * 2 / 3;
+  return kHasDeadline<Slot> ? size + size / 3 : size + size / 2;
 }
 
 }  // namespace

@@ -9,10 +9,14 @@ void HashMap::count(Tally change) {
   live_bytes_ += change.bytes;
 }
 
+void HashMap::free_lone(Context& context) {
+  context.heap.release(std::exchange(lone_.item, nullptr).get());
+}
+
 void HashMap::restamp(const Place& place, Stamp stamp) {
   count(stamp.tally() - place.stamp.tally());
   place.slot->stamp = stamp;
-  index_.note_deadline(place.hash, stamp.deadline());
+  if (!has_lone()) index_.note_deadline(place.hash, stamp.deadline());
 }
 
 void HashMap::put(Context& context, const Place& place, const ItemView& fields) {
@@ -23,6 +27,15 @@ void HashMap::put(Context& context, const Place& place, const ItemView& fields) 
     return restamp(place, stamp);
   }
   count(stamp.tally());
+  if (has_lone() && lone_.stamp.is_dead()) free_lone(context);
+  if (empty()) {
+    lone_ = {stamp, item};
+    return;
+  }
+  if (has_lone()) {
+    index_.insert(context.heap, hasher(), Item::hash(lone_.get(), seed_), lone_);
+    lone_.item = nullptr;
+  }
   index_.insert(context.heap, hasher(), place.hash, {stamp, item});
 }
 
@@ -32,15 +45,18 @@ void HashMap::set_deadline(const Place& place, Millis deadline) {
 
 void HashMap::erase(Context& context, const Place& place) {
   count(Tally{} - place.stamp.tally());
+  if (has_lone()) return free_lone(context);
   index_.erase(context.heap, hasher(), place.hash, place.slot);
   context.heap.release(place.item);
 }
 
 void HashMap::list(std::string_view cursor, std::size_t count, Millis now,
                    std::vector<ItemView>& out) const {
-  HashOrderPage<Entry>(cursor, count, now).fill(index_, seed_, [&](const Entry& entry) {
-    out.push_back(view(entry));
-  });
+  const auto take = [&](const Entry& entry) { out.push_back(view(entry)); };
+  HashOrderPage<Entry> page(cursor, count, now);
+  if (!has_lone()) return page.fill(index_, seed_, take);
+  std::vector<HashIndex<Entry>::Hashed> only{{Item::hash(lone_.get(), seed_), lone_}};
+  page.fill(only, take);
 }
 
 std::string HashMap::cursor_after(const ItemView& item) const {
@@ -57,6 +73,7 @@ void HashMap::settle(Segment<Entry>& segment, Millis now) {
 
 void HashMap::settle(Millis now) {
   if (earliest() > now) return;
+  if (has_lone()) return count(Tally{} - settle_entries({&lone_, 1}, now).lost);
   Segment<Entry>* segment = &index_.segment_of(0);
   for (std::uint64_t hash = index_.hash_after(0); hash != 0; hash = index_.hash_after(hash)) {
     Segment<Entry>& next = index_.segment_of(hash);
@@ -70,6 +87,12 @@ void HashMap::settle(Millis now) {
 
 bool HashMap::reclaim(Context& context, Millis due, Millis now, Budget& budget) {
   if (earliest() > due && !has_dead()) return true;
+  if (has_lone()) {
+    settle(now);
+    if (has_dead()) free_lone(context);
+    --budget;
+    return true;
+  }
   std::vector<std::pair<std::uint64_t, Entry*>> dead;
   for (std::uint64_t hash = 0; !empty();) {
     Segment<Entry>& segment = index_.segment_of(hash);
@@ -101,6 +124,7 @@ bool HashMap::reclaim(Context& context, Millis due, Millis now, Budget& budget) 
 }
 
 bool HashMap::dispose(Context& context, Budget& budget) {
+  if (has_lone()) free_lone(context);
   return index_.dispose(context.heap, budget, true);
 }
 

@@ -28,14 +28,17 @@ class HashMap {
   std::uint64_t hash_seed(const Context& /*context*/) const { return seed_; }
   const HashIndex<Entry>& keys() const { return index_; }
 
-  bool empty() const { return index_.empty(); }
+  bool empty() const { return index_.empty() && !has_lone(); }
   Tally live() const { return {live_items_, live_bytes_}; }
-  Millis earliest() const { return index_.earliest(); }
-  bool has_dead() const { return index_.size() != live_items_; }
+  Millis earliest() const {
+    return has_lone() && !lone_.stamp.is_dead() ? lone_.stamp.deadline() : index_.earliest();
+  }
+  bool has_dead() const { return (has_lone() ? 1 : index_.size()) != live_items_; }
 
   // `hash` is the key's under hash_seed().
-  Place find(std::string_view key, std::uint64_t hash) const {
-    Entry* entry = index_.find(hash, [&](const Item* item) { return item->key() == key; });
+  Place find(std::string_view key, std::uint64_t hash) {
+    const auto matches = [&](const Item* item) { return item->key() == key; };
+    Entry* entry = has_lone() && matches(lone_.get()) ? &lone_ : index_.find(hash, matches);
     return entry == nullptr ? Place{hash} : Place{hash, entry, entry->get(), entry->stamp};
   }
   static ItemView view(const Place& place) { return view(*place.slot); }
@@ -65,6 +68,8 @@ class HashMap {
   }
 
   Hasher hasher() const { return {Item::hash, seed_}; }
+  bool has_lone() const { return lone_.get() != nullptr; }
+  void free_lone(Context& context);
   void count(Tally change);
   void restamp(const Place& place, Stamp stamp);
   void settle(Segment<Entry>& segment, Millis now);
@@ -73,6 +78,8 @@ class HashMap {
   std::int64_t live_bytes_ = 0;
   std::uint32_t live_items_ = 0;
   std::uint32_t seed_;
+  // Most pieces of a small map have one item. The first stays here until a second comes.
+  Entry lone_{Stamp::dead(), nullptr};
 };
 
 }  // namespace mayfly::core

@@ -13,7 +13,7 @@ void TimerHeap::set(Timer& timer, Millis due) {
   }
   if (due != kNever) return sift(timer, timer.place_);
 
-  Timer* last = heap_.back();
+  Timer* last = heap_.back().get();
   heap_.pop_back();
   if (last != &timer) sift(*last, timer.place_);
   if (heap_.capacity() > 4 * heap_.size() + 64) heap_.shrink_to_fit();
@@ -23,13 +23,13 @@ void TimerHeap::set(Timer& timer, Millis due) {
 void TimerHeap::sift(Timer& timer, std::size_t place) {
   const auto fill_from = [&](std::size_t other) {
     heap_[place] = heap_[other];
-    heap_[place]->place_ = static_cast<std::uint32_t>(place);
+    at(place).place_ = static_cast<std::uint32_t>(place);
     place = other;
   };
-  while (place > 0 && heap_[(place - 1) / 2]->due_ > timer.due_) fill_from((place - 1) / 2);
+  while (place > 0 && at((place - 1) / 2).due_ > timer.due_) fill_from((place - 1) / 2);
   for (std::size_t child = 0; (child = 2 * place + 1) < heap_.size();) {
-    if (child + 1 < heap_.size() && heap_[child + 1]->due_ < heap_[child]->due_) ++child;
-    if (heap_[child]->due_ >= timer.due_) break;
+    if (child + 1 < heap_.size() && at(child + 1).due_ < at(child).due_) ++child;
+    if (at(child).due_ >= timer.due_) break;
     fill_from(child);
   }
   heap_[place] = &timer;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "core/entry.h"
 
 namespace mayfly::core {
 
@@ -23,18 +24,18 @@ class Timer {
 // A binary heap whose members know their place in it.
 class TimerHeap {
  public:
-  Millis due() const { return heap_.empty() ? kNever : heap_.front()->due_; }
+  Millis due() const { return heap_.empty() ? kNever : at(0).due_; }
 
   // Adds, moves or, with kNever, removes.
   void set(Timer& timer, Millis due);
 
  protected:
-  Timer& at(std::size_t place) const { return *heap_[place]; }
+  Timer& at(std::size_t place) const { return *heap_[place].get(); }
 
  private:
   void sift(Timer& timer, std::size_t place);
 
-  std::vector<Timer*> heap_;
+  std::vector<Packed<Timer*>> heap_;
 };
 
 template <class T>

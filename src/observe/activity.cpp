@@ -7,7 +7,7 @@
 namespace mayfly::observe {
 namespace {
 
-constexpr std::size_t kMostEntries = 2048;
+constexpr std::size_t kMostEntries = 1024;
 
 auto weight_of(const Use& use) {
   const Counts& counts = use.counts;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -53,7 +54,7 @@ struct Tally {
 
   std::int64_t sample_weight = 1;
   std::int64_t sampled_requests = 0;
-  std::vector<Sample> samples;
+  std::deque<Sample> samples;
   Arena sample_texts;
   ErrorReport errors;
 };

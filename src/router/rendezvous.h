@@ -23,16 +23,19 @@ class Rendezvous {
            op.verb < engine::Verb::Size && !op.key.empty();
   }
 
-  // Await this for a command that it helps. It resumes in the same turn, and a caller comes only
-  // once before it returns to its loop.
-  auto meet(command::Command& command, engine::ScopeId scope) {
-    struct Awaiter : std::suspend_always {
-      void await_suspend(std::coroutine_handle<> caller) const { place->add(*op, caller); }
-      Rendezvous* place;
-      engine::Operation* op;
-    };
+  // Awaiting it resumes in the same turn, or at once if there is no place to meet.
+  struct Meeting : std::suspend_always {
+    bool await_ready() const { return place == nullptr; }
+    void await_suspend(std::coroutine_handle<> caller) const { place->add(*op, caller); }
+
+    Rendezvous* place = nullptr;
+    engine::Operation* op = nullptr;
+  };
+
+  // For a command that it helps. A caller comes only once before it returns to its loop.
+  Meeting meet(command::Command& command, engine::ScopeId scope) {
     command.op.piece.scope = scope;
-    return Awaiter{{}, this, &command.op};
+    return {{}, this, &command.op};
   }
 
   // In each turn, once all connections have been served.

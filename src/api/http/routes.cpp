@@ -22,15 +22,13 @@ class SplitPath {
   Segments segments() const { return {segments_.data(), count_}; }
 
  private:
-  std::array<std::string_view, 16> segments_;
+  std::array<std::string_view, Routes::kMostSegments> segments_;
   std::size_t count_ = 0;
 };
 
 constexpr std::string_view kRest = "...}";
 
 bool matches(Segments pattern, Segments path) {
-  const bool open_ended = pattern.back().ends_with(kRest);
-  if (open_ended ? path.size() < pattern.size() : path.size() != pattern.size()) return false;
   // Patterns share their starts.
   for (std::size_t index = pattern.size(); index-- > 0;) {
     if (!pattern[index].starts_with('{') && pattern[index] != path[index]) return false;
@@ -56,14 +54,19 @@ void collect(Segments pattern, Segments path, std::vector<Field>& parameters) {
 void Routes::add(Route route) {
   const SplitPath pattern(route.pattern);
   segments_.emplace_back(pattern.segments().begin(), pattern.segments().end());
+  const std::size_t least = pattern.segments().size();
+  const std::size_t most = route.pattern.ends_with(kRest) ? kMostSegments : least;
+  for (std::size_t size = least; size <= most; ++size) {
+    candidates_[static_cast<std::size_t>(route.method)][size].push_back(routes_.size());
+  }
   routes_.push_back(std::move(route));
 }
 
 const Route* Routes::find(Method method, std::string_view path,
                           std::vector<Field>& parameters) const {
   const SplitPath split(path);
-  for (std::size_t index = 0; index < routes_.size(); ++index) {
-    if (routes_[index].method != method || !matches(segments_[index], split.segments())) continue;
+  for (const std::size_t index : candidates_[static_cast<std::size_t>(method)][split.segments().size()]) {
+    if (!matches(segments_[index], split.segments())) continue;
     collect(segments_[index], split.segments(), parameters);
     return &routes_[index];
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -44,6 +45,8 @@ struct Route {
 // Filled before the server starts, and then only read.
 class Routes {
  public:
+  static constexpr std::size_t kMostSegments = 16;
+
   void add(Route route);
   std::span<const Route> all() const { return routes_; }
 
@@ -54,8 +57,12 @@ class Routes {
   std::string methods_for(std::string_view path) const;
 
  private:
+  static constexpr auto kMethods = static_cast<std::size_t>(Method::Other) + 1;
+
   std::vector<Route> routes_;
   std::vector<std::vector<std::string_view>> segments_;  // of each route's pattern
+  // The routes that can match, by method and by the number of a path's segments.
+  std::array<std::array<std::vector<std::size_t>, kMostSegments + 1>, kMethods> candidates_;
 };
 
 }  // namespace mayfly::http

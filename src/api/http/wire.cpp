@@ -240,17 +240,13 @@ void append_response(Buffer& out, const Response& response, const Framing& frami
   at = put_number(at, static_cast<std::size_t>(response.code));
   put(" ");
   put(beast::obsolete_reason(static_cast<beast::status>(response.code)));
-  if (response.code != 204 && response.code != 304) {
-    put("\r\ncontent-length: ");
-    at = put_number(at, body.size());
-  }
+  put("\r\ncontent-length: ");
+  at = put_number(at, body.size());
   if (!body.empty()) {
     put("\r\ncontent-type: ");
     put(response.content_type);
   }
-  if (response.headers.find("cache-control: ") == std::string::npos) {
-    put("\r\ncache-control: no-store");
-  }
+  put("\r\ncache-control: no-store");
   if (closing) {
     put("\r\nconnection: close");
   } else if (framing.old_version) {

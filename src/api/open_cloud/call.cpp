@@ -123,6 +123,12 @@ command::Command Call::command(std::initializer_list<std::string_view> words,
   return parsed;
 }
 
+router::Rendezvous::Meeting Call::meet_others(command::Command& command) {
+  // The request of a client that has closed its side is abandoned as soon as it has to wait.
+  if (exchange_.hung_up) return {};
+  return exchange_.context.router.rendezvous().meet(command, exchange_.session.scope());
+}
+
 bool Call::refused() {
   if (fault_) exchange_.refuse(*fault_);
   return fault_.has_value();

@@ -115,6 +115,7 @@ Task<> create_item(http::Exchange& exchange, Kind kind) {
   write.op.standalone = true;
   if (call.refused()) co_return;
 
+  co_await call.meet_others(write);
   const engine::OwnedResult result = co_await exchange.session.call(write);
   if (result.status == Status::DataUpdateConflict) {
     exchange.response.code = http::code_of(result.status);
@@ -127,10 +128,11 @@ Task<> create_item(http::Exchange& exchange, Kind kind) {
 
 Task<> get_item(http::Exchange& exchange, Kind kind) {
   Call call(exchange);
-  const Command read = call.command(
+  Command read = call.command(
       {item_command(kind), exchange.request.parameter("map"), exchange.request.parameter("id")});
   if (call.refused()) co_return;
 
+  co_await call.meet_others(read);
   const engine::OwnedResult result = co_await exchange.session.call(read);
   if (call.failed(result)) co_return;
   if (result.items.empty()) co_return call.not_found(kNoSuchItem);
@@ -140,9 +142,10 @@ Task<> get_item(http::Exchange& exchange, Kind kind) {
 Task<> update_item(http::Exchange& exchange, Kind kind) {
   constexpr int kMostTries = 100;
   Call call(exchange);
-  const Patch patch = read_patch(call, exchange.request, kind);
+  Patch patch = read_patch(call, exchange.request, kind);
   if (call.refused()) co_return;
 
+  co_await call.meet_others(patch.write);
   const Command read{
       .spec = command::find(item_command(kind)),
       .needs = patch.write.needs,
@@ -169,12 +172,13 @@ Task<> delete_item(http::Exchange& exchange, Kind kind) {
   Call call(exchange);
   const auto etag = read_etag(call.query("etag"));
   const std::string etag_word = etag ? std::to_string(*etag) : "";
-  const Command remove =
+  Command remove =
       call.command({kind == Kind::HashMap ? "HM.DEL" : "SM.DEL", exchange.request.parameter("map"),
                     exchange.request.parameter("id")},
                    {{"ETAG", etag_word}});
   if (call.refused()) co_return;
 
+  co_await call.meet_others(remove);
   const engine::OwnedResult result = co_await exchange.session.call(remove);
   if (!call.failed(result) && result.count == 0) call.not_found(kNoSuchItem);
 }

@@ -22,7 +22,7 @@ import { startAll, until } from "../lib/servers.mjs";
  */
 
 /** A tenth of the items and short windows, since there are many such rows. */
-export const BRIEF = { items: Math.floor(options.items / 10), seconds: options.seconds * 0.4 };
+export const BRIEF = { items: Math.floor(options.items / 10), seconds: options.seconds / 2 };
 
 /**
  * Fills the servers by `set`, then races each of `rows`.

@@ -115,7 +115,7 @@ export async function clients() {
 /** What bench/luau/calls.luau prints, as rows. */
 export async function luau() {
   const server = await startMayfly();
-  const words = ["--players", "20", "bench/luau/calls.luau", `${options.seconds * 30}`];
+  const words = ["--players", "20", "bench/luau/calls.luau", `${options.seconds * 50}`];
   const env = { ...server.commandLineEnvironment, MAYFLY_KEY: server.key };
   const printed = execFileSync("scripts/luau", words, { cwd: ROOT, env, encoding: "utf8" });
   for (const { name, unit, line, target } of [

@@ -33,7 +33,7 @@ async function measure(where, queueOf) {
   while (sockets.length < count) sockets.push(await startWaiting(server, queueOf(sockets.length)));
 
   const before = cpuTime(server);
-  const elapsed = await timed(() => sleep(options.seconds * 4000));
+  const elapsed = await timed(() => sleep(options.seconds * 10_000));
   const percent = ((cpuTime(server) - before) / 1000 / elapsed) * 100;
   const idle = [{ label: server.kind, rounds: [percent] }];
   addRow(`CPU of ${readers}`, "% of a core", idle, "figure", { most: 0.1 });

@@ -37,10 +37,10 @@ export function median(figures) {
  * @param {C[]} contenders @param {(contender: C) => F | Promise<F>} measure
  * @returns {Promise<F[][]>} the rounds of each contender
  */
-export async function alternate(contenders, measure) {
+export async function alternate(contenders, measure, rounds = options.rounds) {
   /** @type {F[][]} */
   const figures = contenders.map(() => []);
-  for (let round = 0; round < options.rounds; round++) {
+  for (let round = 0; round < rounds; round++) {
     for (let turn = 0; turn < contenders.length; turn++) {
       const index = (round + turn) % contenders.length;
       figures[index].push(await measure(contenders[index]));
@@ -72,14 +72,15 @@ export async function cpuSeries(contenders, latency = false) {
     await once(process.stdin.resume(), "data");
     process.stdin.pause();
   }
-  const full = await alternate(contenders, ({ server, job }) => profiledLoad(server, job));
+  // A shared machine changes pace from one second to the next, so rounds are short and many.
+  const full = await alternate(contenders, ({ server, job }) => profiledLoad(server, job), 2 * options.rounds + 1);
   const reached = contenders.map(({ per = 1 }, i) => median(full[i].map(throughput)) * per);
   const rate = Number((Math.min(...reached) / 2).toPrecision(2));
   const paced =
     latency &&
     !options.profile &&
     (await alternate(contenders, ({ server, job, per = 1 }) =>
-      load(server, { ...job, rate: rate / per, seconds: options.seconds / 2, settle: false }),
+      load(server, { ...job, rate: rate / per, settle: false }),
     ));
 
   return contenders.map(({ label, server, per = 1 }, i) => ({

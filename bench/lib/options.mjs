@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 
-export const FLAGS = `  --rounds N      rounds of each row (3)
+export const FLAGS = `  --rounds N      rounds of each row (3); a row of CPU time takes twice as many and one more
   --items N       items in the large data sets (1000000); the varied inputs get a tenth
-  --seconds S     length of a measuring window (0.5)
+  --seconds S     length of a measuring window (0.3)
   --only REGEX    only the rows whose name matches
   --solo          Mayfly without its peers
   --profile FILE  with --solo: \`perf record\` Mayfly during the last window
@@ -54,7 +54,7 @@ export const options = {
   groups: positionals,
   rounds: Math.floor(number("rounds", 3, 1)),
   items: Math.floor(number("items", 1_000_000, 10_000)),
-  seconds: number("seconds", 0.5, 0.01),
+  seconds: number("seconds", 0.3, 0.01),
   only: new RegExp(values.only ?? "", "i"),
 };
 
@@ -62,7 +62,7 @@ export const options = {
 export const isByTheMethod =
   options.rounds >= 3 &&
   options.items === 1_000_000 &&
-  options.seconds >= 0.5 &&
+  options.seconds >= 0.3 &&
   !options.solo &&
   !options.profile;
 

@@ -23,6 +23,10 @@ std::size_t character_size(std::string_view text) {
 
 }  // namespace
 
+bool has_control_character(std::string_view text) {
+  return std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c == 0x7F; });
+}
+
 bool is_ascii(std::string_view text) {
   std::uint64_t all_bits = 0;
   if (text.size() < sizeof all_bits) {

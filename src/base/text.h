@@ -8,6 +8,9 @@
 
 namespace mayfly {
 
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+bool has_control_character(std::string_view text);
 bool is_ascii(std::string_view text);
 
 // Code points in `text`, or nothing if it is not valid UTF-8.

@@ -96,8 +96,7 @@ std::span<const Rule> built_in_rules(engine::ScopeId scope) {
 }
 
 Expected<> check_name(std::string_view text) {
-  const bool one_line = std::ranges::none_of(text, [](unsigned char c) { return c < ' '; });
-  if (!text.empty() && one_line && count_characters(text) <= 80U) return {};
+  if (!text.empty() && !has_control_character(text) && count_characters(text) <= 80U) return {};
   return invalid("name must be one line of 1 to 80 characters");
 }
 

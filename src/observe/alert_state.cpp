@@ -29,6 +29,10 @@ Notice notice_of(engine::ScopeId scope, const Rule& rule, double value, Millis n
 
 Expected<> Alerts::put(Rule rule) {
   if (const auto old = std::ranges::find(rules, rule.id, &Rule::id); old != rules.end()) {
+    for (Episode& episode : episodes) {
+      if (episode.rule != rule.id || episode.to) continue;
+      episode = {rule.id, rule.name, rule.level, rule.metric, episode.from};
+    }
     *old = std::move(rule);
   } else if (rules.size() < kMostRules) {
     rules.push_back(std::move(rule));

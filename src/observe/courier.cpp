@@ -3,13 +3,15 @@
 #include <curl/curl.h>
 #include <fmt/core.h>
 
-#include <map>
+#include <chrono>
+#include <memory>
+#include <system_error>
 
 namespace mayfly::observe {
 
 class Courier::Transfer {
  public:
-  explicit Transfer(const Parcel& parcel) {
+  Transfer(const Parcel& parcel, const std::atomic<bool>& stopping) : stopping_(stopping) {
     for (const std::string& header : parcel.headers) {
       headers_ = curl_slist_append(headers_, header.c_str());
     }
@@ -21,6 +23,13 @@ class Courier::Transfer {
     set(
         CURLOPT_WRITEFUNCTION,
         +[](char*, std::size_t size, std::size_t count, void*) { return size * count; });
+    // The time-out does not cover the wait for the answer to SMTP's QUIT.
+    set(CURLOPT_NOPROGRESS, 0L);
+    set(CURLOPT_XFERINFODATA, this);
+    set(
+        CURLOPT_XFERINFOFUNCTION, +[](void* self, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+          return static_cast<Transfer*>(self)->is_over() ? 1 : 0;
+        });
     parcel.mail ? prepare_email(parcel, *parcel.mail) : prepare_webhook(parcel);
   }
   Transfer(const Transfer&) = delete;
@@ -31,11 +40,10 @@ class Courier::Transfer {
     curl_slist_free_all(recipients_);
   }
 
-  CURL* handle() const { return easy_; }
-  std::promise<Expected<>>& promise() { return promise_; }
-
   // The message never holds the address, which may be a secret.
-  Expected<> outcome(CURLcode result) const {
+  Expected<> perform() {
+    CURLcode result = curl_easy_perform(easy_);
+    if (result == CURLE_ABORTED_BY_CALLBACK) result = CURLE_OPERATION_TIMEDOUT;
     long code = 0;
     curl_easy_getinfo(easy_, CURLINFO_RESPONSE_CODE, &code);
     if (result == CURLE_OK && code / 100 == 2) return {};
@@ -47,6 +55,8 @@ class Courier::Transfer {
  private:
   void set(CURLoption option, auto value) { curl_easy_setopt(easy_, option, value); }
 
+  bool is_over() const { return stopping_ || std::chrono::steady_clock::now() > deadline_; }
+
   void prepare_webhook(const Parcel& parcel) {
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_URL, parcel.address.c_str());
@@ -55,9 +65,10 @@ class Courier::Transfer {
   }
 
   void prepare_email(const Parcel& parcel, const MailServer& server) {
+    const bool is_bare_ipv6 = server.host.find(':') != std::string::npos && server.host[0] != '[';
     const std::string url =
-        fmt::format("{}://{}:{}", server.security == Security::Tls ? "smtps" : "smtp", server.host,
-                    server.port);
+        fmt::format("{}://{}:{}", server.security == Security::Tls ? "smtps" : "smtp",
+                    is_bare_ipv6 ? '[' + server.host + ']' : server.host, server.port);
     set(CURLOPT_URL, url.c_str());
     if (server.security != Security::None) set(CURLOPT_USE_SSL, long{CURLUSESSL_ALL});
     if (!server.authority.empty()) {
@@ -86,66 +97,40 @@ class Courier::Transfer {
   curl_mime* mime_ = nullptr;
   curl_slist* headers_ = nullptr;
   curl_slist* recipients_ = nullptr;
-  std::promise<Expected<>> promise_;
+  const std::atomic<bool>& stopping_;
+  const std::chrono::steady_clock::time_point deadline_ =
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(kTimeout);
 };
 
 Courier::Courier() { curl_global_init(CURL_GLOBAL_DEFAULT); }
 
 Courier::~Courier() {
-  if (multi_ != nullptr) {
-    thread_.request_stop();
-    curl_multi_wakeup(multi_);
-    thread_.join();
-    waiting_.clear();
-    curl_multi_cleanup(multi_);
-  }
+  stopping_ = true;
+  threads_.clear();
   curl_global_cleanup();
 }
 
 std::future<Expected<>> Courier::send(const Parcel& parcel) {
-  auto transfer = std::make_unique<Transfer>(parcel);
-  auto outcome = transfer->promise().get_future();
+  const auto promise = std::make_shared<std::promise<Expected<>>>();
+  auto outcome = promise->get_future();
+  const auto deliver = [this, promise, parcel] {
+    Expected<> delivered = Transfer(parcel, stopping_).perform();
+    --under_way_;
+    promise->set_value(std::move(delivered));
+  };
 
   const std::lock_guard lock(mutex_);
-  if (under_way_ == kMostUnderWay) {
-    transfer->promise().set_value(failure(Status::InternalError, "Too many sends are under way"));
-    return outcome;
+  std::erase_if(threads_, is_ready<void>);
+  try {
+    if (++under_way_ <= kMostUnderWay) {
+      threads_.push_back(std::async(std::launch::async, deliver));
+      return outcome;
+    }
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): no thread to be had
   }
-  if (multi_ == nullptr) {
-    multi_ = curl_multi_init();
-    thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
-  }
-  ++under_way_;
-  waiting_.push_back(std::move(transfer));
-  curl_multi_wakeup(multi_);
+  --under_way_;
+  promise->set_value(failure(Status::InternalError, "Too many sends are under way"));
   return outcome;
-}
-
-void Courier::run(const std::stop_token& stop) {
-  std::map<CURL*, std::unique_ptr<Transfer>> running;
-  while (!stop.stop_requested()) {
-    std::unique_lock lock(mutex_);
-    auto arrived = std::exchange(waiting_, {});
-    lock.unlock();
-    for (auto& transfer : arrived) {
-      curl_multi_add_handle(multi_, transfer->handle());
-      running[transfer->handle()].swap(transfer);
-    }
-
-    int count = 0;
-    curl_multi_perform(multi_, &count);
-    while (const CURLMsg* message = curl_multi_info_read(multi_, &count)) {
-      const std::unique_ptr<Transfer> done =
-          std::move(running.extract(message->easy_handle).mapped());
-      Expected<> outcome = done->outcome(message->data.result);
-      curl_multi_remove_handle(multi_, done->handle());
-      const std::lock_guard counting(mutex_);
-      --under_way_;
-      done->promise().set_value(std::move(outcome));
-    }
-    curl_multi_poll(multi_, nullptr, 0, static_cast<int>(kHour), nullptr);
-  }
-  for (const auto& [handle, transfer] : running) curl_multi_remove_handle(multi_, handle);
 }
 
 }  // namespace mayfly::observe

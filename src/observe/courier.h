@@ -1,9 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <future>
-#include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "base/status.h"
@@ -11,15 +10,16 @@
 
 namespace mayfly::observe {
 
-// Sends emails and webhooks side by side on a thread of its own, so that a receiver that hangs
-// holds up neither requests nor other receivers. Any thread may call it.
+// Sends each email and webhook on a thread of its own, so that a receiver that hangs holds up
+// neither requests nor other receivers. libcurl's multi interface would block on the end of an
+// email. Any thread may call it.
 class Courier {
  public:
   static constexpr Millis kTimeout = 10 * kSecond;
   static constexpr std::size_t kMostUnderWay = 64;
 
   Courier();
-  // Abandons what is under way.
+  // Abandons what is under way, which takes up to a second.
   ~Courier();
 
   // One try. Its outcome comes within kTimeout, and at once if too many are under way.
@@ -28,16 +28,14 @@ class Courier {
  private:
   class Transfer;
 
-  void run(const std::stop_token& stop);
-
+  std::atomic<bool> stopping_ = false;
+  std::atomic<std::size_t> under_way_ = 0;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<Transfer>> waiting_;
-  std::size_t under_way_ = 0;
-  void* multi_ = nullptr;  // made with the thread, for the first parcel
-  std::jthread thread_;
+  std::vector<std::future<void>> threads_;
 };
 
-inline bool is_ready(const std::future<Expected<>>& outcome) {
+template <class T>
+bool is_ready(const std::future<T>& outcome) {
   return outcome.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 

@@ -1,6 +1,7 @@
 #include "observe/recorder.h"
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/text.h"
 
@@ -14,6 +15,7 @@ using engine::Verb;
 constexpr std::int64_t kExactRequests = 500;
 constexpr std::size_t kGroupsPerSecond = 32;
 constexpr std::size_t kLongestText = 512;
+constexpr std::size_t kLongestName = 15;  // shorter than any key
 
 std::vector<std::int64_t> without_trailing_zeros(std::span<const std::int64_t> counts) {
   while (!counts.empty() && counts.back() == 0) counts = counts.first(counts.size() - 1);
@@ -29,13 +31,18 @@ std::string presentable(std::string_view text) {
   return is_presentable(text) ? std::string(text) : quoted_for_message(text);
 }
 
-// The parser quotes a word that is out of place, and that word may be a value.
+// The parser quotes a word that is out of place, and that word may be a value or a key. Only what
+// looks like a misspelt command is kept.
 std::string message_of(const command::Command& command, const engine::Result& result) {
   std::string message = presentable(result.text);
-  if (command.refusal != Status::InvalidRequest || command.spec == nullptr) return message;
   const std::size_t open = message.find(" '");
-  const std::size_t close = message.rfind('\'');
-  if (open != std::string::npos) message.replace(open + 2, close - open - 2, "...");
+  if (command.refusal != Status::InvalidRequest || open == std::string::npos) return message;
+  const std::string word = message.substr(open + 2, message.rfind('\'') - open - 2);
+  const auto in_a_name = [](unsigned char c) { return std::isalpha(c) != 0 || c == '.'; };
+  if (command.spec != nullptr || word.size() > kLongestName ||
+      !std::ranges::all_of(word, in_a_name)) {
+    message.replace(open + 2, word.size(), "...");
+  }
   return message;
 }
 
@@ -90,7 +97,8 @@ Recorder::Recorder(const Clock& clock, WatchList watch_list)
     : clock_(clock), watch_list_(std::move(watch_list)) {}
 
 [[gnu::always_inline]] inline void Recorder::count(Tally& tally, const command::Command& command,
-                     const engine::Result& result, std::int64_t times) {
+                                                   const engine::Result& result,
+                                                   std::int64_t times) {
   const std::size_t api = command.spec != nullptr
                               ? static_cast<std::size_t>(command.spec - table_.data())
                               : table_.size();

@@ -28,7 +28,7 @@ class Shelf {
   Task<Expected<T>> get(std::string key) {
     const auto entry = co_await map_.get(std::move(key));
     if (!entry) co_return tl::unexpected(entry.error());
-    co_return *entry ? parse((*entry)->value) : T{};
+    co_return parse(*entry);
   }
 
   // Atomic, whoever else changes the record. Gives it as it now stands.
@@ -36,14 +36,15 @@ class Shelf {
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       const auto entry = co_await map_.get(key);
       if (!entry) co_return tl::unexpected(entry.error());
-      T record = *entry ? parse((*entry)->value) : T{};
+      Expected<T> record = parse(*entry);
+      if (!record) co_return record;
       const std::uint64_t etag = *entry ? (*entry)->etag : 0;
 
-      const Expected<bool> changed = change(record);
+      const Expected<bool> changed = change(*record);
       if (!changed) co_return tl::unexpected(changed.error());
       if (!*changed) co_return record;
 
-      const auto stored = co_await map_.compare_set(key, etag, to_json(record), ttl);
+      const auto stored = co_await map_.compare_set(key, etag, to_json(*record), ttl);
       if (!stored) co_return tl::unexpected(stored.error());
       if (*stored) co_return record;
     }
@@ -63,8 +64,13 @@ class Shelf {
  private:
   static constexpr int kAttempts = 16;
 
-  static T parse(std::string_view text) {
-    return from_json<T>(text, DocumentReader::Unknown::Skip).value_or(T{});
+  // A sum that cannot be read starts again. Settings are never written over.
+  static Expected<T> parse(const std::optional<policy::SystemMap::Entry>& entry) {
+    if (!entry) return T{};
+    Expected<T> record = from_json<T>(entry->value, DocumentReader::Unknown::Skip);
+    if (record || requires { record->add(*record); }) return std::move(record).value_or(T{});
+    return failure(Status::InternalError, "the stored record '" + entry->key +
+                                              "' cannot be read: " + record.error().message);
   }
 
   policy::SystemMap map_;

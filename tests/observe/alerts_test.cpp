@@ -1,7 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "observe/gateway.h"
-#include "observe/webhook.h"
+#include "observe/receivers_on_loopback.h"
+#include "observe/shelf.h"
 
 namespace mayfly::testing {
 namespace {
@@ -214,6 +215,38 @@ TEST_F(Alerting, AReceiverThatHangsHoldsUpNoOther) {
     courier.send({.address = hanging.url, .body = "{}"});
   }
   EXPECT_FALSE(courier.send({.address = webhook_.url, .body = "{}"}).get());
+}
+
+TEST_F(Alerting, AMailServerThatHangsAfterTheMessageHoldsUpNoOther) {
+  const SilentMailServer hanging;
+  const MailServer server{
+      .host = "127.0.0.1", .port = hanging.port(), .security = Security::None, .from = "a@b.test"};
+  Courier courier;
+  const auto stuck = courier.send({.address = "c@d.test", .mail = server, .body = "hello"});
+  while (!hanging.has_a_message()) std::this_thread::yield();
+  EXPECT_TRUE(courier.send({.address = webhook_.url, .body = "{}"}).get());
+  EXPECT_FALSE(is_ready(stuck));
+}
+
+TEST(Episodes, OneThatIsOpenFollowsAnEditOfItsRule) {
+  Alerts alerts;
+  Rule rule{.id = "busy", .name = "Busy", .threshold = 1, .level = Level::Warning};
+  ASSERT_TRUE(alerts.put(rule));
+  alerts.observe(kLive, rule, 2, 1000);
+  rule.level = Level::Critical;
+  ASSERT_TRUE(alerts.put(rule));
+  ASSERT_EQ(alerts.episodes.size(), 1U);
+  EXPECT_EQ(alerts.episodes[0].level, Level::Critical);
+  EXPECT_EQ(alerts.episodes[0].from, 1000);
+}
+
+TEST_F(Alerting, SettingsThatCannotBeReadAreNotWrittenOver) {
+  const policy::SystemMap stored(rig_.router, "settings");
+  const std::string unknown = R"({"receivers":[{"channel":"pigeon"}]})";
+  ASSERT_TRUE(rig_.finish(stored.set("k", unknown, kDay)));
+  Shelf<Receivers> shelf(rig_.router, "settings");
+  EXPECT_FALSE(rig_.finish(shelf.update("k", kDay, [](Receivers&) { return true; })));
+  EXPECT_EQ((*rig_.finish(stored.get("k")))->value, unknown);
 }
 
 class AlertingTogether : public ::testing::Test, protected Watching {

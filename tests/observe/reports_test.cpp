@@ -69,8 +69,12 @@ TEST_F(Reports, ErrorsHoldNoValueAndOnlyValidText) {
   gateway_.run({"HM.INCR", "m", "k", R"("private")"});
   gateway_.run({"HM.GET", "\xFF\xFE", "k"});
   gateway_.run({"HM.DEL", "m", std::string(100'000, '\xC3')});
+  gateway_.run({"a.key.that.is.private"});
+  gateway_.run({R"({"private":1})"});
+  gateway_.run({"HM.GTE", "m", "k"});
   const ErrorReport report = errors();
-  EXPECT_EQ(report.groups.size(), 5U);
+  EXPECT_EQ(report.groups.size(), 6U);
+  EXPECT_THAT(to_json(report), HasSubstr("HM.GTE"));
   EXPECT_THAT(to_json(report), Not(HasSubstr("private")));
   EXPECT_LT(to_json(report).size(), 3000U);
 }

@@ -21,6 +21,17 @@ test("a client and an unpublished place get their statuses, and send nothing", a
   assert.equal(requests, 0);
 });
 
+test("a loop that retries a failing update lets frames pass", async (t) => {
+  const source = `
+    local map = game:GetService("MemoryStoreService"):GetHashMap("m")
+    local frames = 0
+    game:GetService("RunService").Heartbeat:Connect(function() frames += 1 end)
+    for _ = 1, 5 do pcall(map.UpdateAsync, map, "k", tostring, 30) end
+    print(frames >= 4)`;
+  const env = { ...(await startStub(t)), MAYFLY_UNIVERSE: "0" };
+  assert.equal((await luau(["--virtual-time", scriptFile(source)], env)).stdout, "true\n");
+});
+
 test("an outage is warned of sparingly, and never with the key", async (t) => {
   const env = await startStub(t);
   const source = `

@@ -43,7 +43,6 @@ end
 function Call.run(method: (...any) -> ...any, ...: any): ...any
 	local call: Call = { caller = coroutine.running(), isIdle = false }
 	task.spawn(perform, call, if count < MAX_CALLS then method else refuse, ...)
-	local yielded = call.results == nil
 	while call.results == nil do
 		coroutine.yield()
 	end
@@ -51,10 +50,9 @@ function Call.run(method: (...any) -> ...any, ...: any): ...any
 	local results: any = call.results
 	if results[1] then
 		return table.unpack(results, 2, results.n)
-	elseif not yielded then
-		-- Games retry in tight loops, which would otherwise hang the server.
-		task.wait()
 	end
+	-- Games retry in tight loops, which would hang the server if no frame passed.
+	task.wait()
 	error(results[2], 0)
 end
 

@@ -21,7 +21,14 @@ export type Transport = {
 }
 
 -- HttpService refuses these before it sends anything.
-local FINAL_ERRORS = { "not enabled", "not allowed", "Trust check", "InvalidUrl" }
+local FINAL_ERRORS = {
+	"not enabled",
+	"not allowed",
+	"Trust check",
+	"InvalidUrl",
+	"ERR_ACCESS_DENIED",
+	"SslVerificationFail",
+}
 
 local Transport = {}
 

@@ -18,7 +18,7 @@ async function nextShard(cluster) {
   return { primary, replica: replicas[0] };
 }
 
-function reshard(cluster, source, target, slots, step) {
+export function reshard(cluster, source, target, slots, step) {
   const script = join(root, "packaging/valkey/mayfly-reshard");
   const words = [source.address, target.address, slots, join(tempDir(), "backup.jsonl"), step];
   const env = {

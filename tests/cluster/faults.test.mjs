@@ -1,7 +1,8 @@
+import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import { Cluster, needsValkey } from "../support/valkey.mjs";
 import { compareDigests } from "./audit.mjs";
-import { endure, faults } from "./faults.mjs";
+import { endure, faults, reshard } from "./faults.mjs";
 
 describe("a cluster under load", needsValkey, () => {
   let cluster;
@@ -24,4 +25,19 @@ describe("a cluster under load", needsValkey, () => {
   }
 
   it("ends with replicas that equal their primaries", () => compareDigests(cluster));
+});
+
+it("a migration to a node without room fails, and loses nothing", needsValkey, async (t) => {
+  const cluster = await Cluster.start({ primaries: 1, replicated: false });
+  t.after(() => cluster.stop());
+  const client = await (await cluster.gateway()).connect();
+  const value = JSON.stringify("x".repeat(30_000));
+  await client.pipeline(Array.from({ length: 400 }, (_, n) => ["SM.SET", `m${n}`, "k", value]));
+  const [source, target] = [cluster.nodes[0], await cluster.add()];
+  const { used_memory: used } = await target.info("INFO", "memory");
+  await target.call("CONFIG", "SET", "maxmemory", Number(used) + 2_000_000);
+
+  await assert.rejects(reshard(cluster, source, target, 16_000, 16_000), /did not move/);
+  const gets = Array.from({ length: 400 }, (_, n) => ["SM.GET", `m${n}`, "k"]);
+  assert((await client.pipeline(gets)).every((item) => item?.[0] === value));
 });

@@ -28,6 +28,11 @@ TEST(Topology, NamesAModuleOfAnotherVersion) {
   EXPECT_THAT(unfit("8.1.3", "1"), testing::HasSubstr("9.0 or later"));
 }
 
+TEST(Topology, NoticesALogThatCannotBeWritten) {
+  EXPECT_TRUE(read_info("# Persistence\r\naof_last_write_status:err\r\n").log_fails);
+  EXPECT_FALSE(read_info("# Persistence\r\naof_last_write_status:ok\r\n").log_fails);
+}
+
 TEST(Topology, CountsAReplicaFromInSyncUntilMarkedFailed) {
   const auto count = [](Member other, const NodeReport& report) {
     const ShardReport shard{.members = {{.primary = true}, other}};

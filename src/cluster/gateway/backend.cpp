@@ -100,7 +100,8 @@ class ValkeyBackend final : public router::Backend {
   // All that one caller wants of a piece goes into one batch, which keeps its order through
   // retries.
   Batch& batch_for(const Call& call, const Operation& op, bool behind_writes) {
-    if (op.verb == Verb::Charge && op.piece.name.empty()) {
+    if (op.verb == Verb::Charge && op.piece.name.empty() &&
+        !dispatcher_.topology().shards.empty()) {
       Batch& anywhere = new_batch(op.piece, false);
       anywhere.node = dispatcher_.any_primary();
       return anywhere;
@@ -151,6 +152,11 @@ class ValkeyBackend final : public router::Backend {
   }
 
   Task<OwnedResult> on_every_primary(const Operation& op) {
+    // Without this a flush or an export would pass over a shard whose primary is not known.
+    if (!dispatcher_.topology().covers_every_slot()) {
+      co_return OwnedResult(Error{Status::InternalError,
+                                  "no Valkey node serves some of the data; nothing was written"});
+    }
     const auto& shards = dispatcher_.topology().shards;
     const std::vector<const Operation*> copies(shards.size(), &op);
     engine::Collector keeper;

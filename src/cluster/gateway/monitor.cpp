@@ -110,8 +110,9 @@ void Monitor::ask_node(Probe& probe) {
     ShardReport alone{.slots = {{0, kSlots - 1}}, .members = {{options_.seeds.front(), true}}};
     layout_.assign(1, alone);
   };
-  probe.link.request({"INFO", "server", "memory", "replication", "modules", "cluster"},
-                     loop_.now() + options_.timeout, take);
+  probe.link.request(
+      {"INFO", "server", "memory", "persistence", "replication", "modules", "cluster"},
+      loop_.now() + options_.timeout, take);
 }
 
 // One node is asked for as long as it answers and has a majority behind it, since nodes' views
@@ -157,6 +158,8 @@ NodeHealth Monitor::health_of(const ShardReport& shard, const ShardReport::Membe
                   .memory_used = report.memory_used,
                   .max_memory = report.max_memory};
   for (const auto& [first, last] : shard.slots) node.slots += last - first + 1;
+  if (probe.link.ready() && report.log_fails)
+    node.problem = "it cannot write its log: check its disk";
   if (member.failed) node.problem = "the cluster has marked it failed";
   if (!node.primary) return node;
   node.replicas = report.clustered || !probe.report ? replicas_that_count(shard, member, report)

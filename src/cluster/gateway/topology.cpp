@@ -126,6 +126,7 @@ NodeReport read_info(std::string_view info) {
                     .primary = after(info, "\nrole:", "\r") == "master",
                     .memory_used = number_in(after(info, "\nused_memory:", "\r")),
                     .max_memory = number_in(after(info, "\nmaxmemory:", "\r")),
+                    .log_fails = after(info, "\naof_last_write_status:", "\r") == "err",
                     .unfit = why_unfit(info)};
   for (unsigned index = 0;; ++index) {
     const std::string_view replica = after(info, fmt::format("\nslave{}:", index), "\r");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -25,6 +26,7 @@ struct Topology {
 
   // Both give kNoShard if there is none.
   std::uint16_t shard_of(std::uint16_t slot) const { return shard_of_slot[slot]; }
+  bool covers_every_slot() const { return std::ranges::count(shard_of_slot, kNoShard) == 0; }
   std::uint16_t shard_with(const net::Address& member) const;
 
   std::vector<Shard> shards;
@@ -58,6 +60,7 @@ struct NodeReport {
   unsigned replicas_syncing = 0;
   std::int64_t memory_used = 0;
   std::int64_t max_memory = 0;  // 0: none
+  bool log_fails = false;       // Valkey then refuses every command of the module
   std::string unfit;            // why Mayfly cannot use it, and what to change
 };
 NodeReport read_info(std::string_view info);

@@ -127,13 +127,16 @@ bool start(Context* context) {
   valkey::Type* const type = create_type(context);
   if (type == nullptr) return false;
 
-  // None is deny-oom, which would refuse reads and removals too: the engine refuses growth itself.
-  const auto add = [context](const char* name, valkey::Command command, int key) {
-    return valkey::CreateCommand(context, name, command, "write", key, key, key) == valkey::kOk;
+  // Callers' commands are not deny-oom, which would refuse reads and removals too: the engine
+  // refuses growth itself. The one that imports a piece is, so that a migration to a full node
+  // fails.
+  const auto add = [context](const char* name, valkey::Command command, int key,
+                             const char* flags = "write") {
+    return valkey::CreateCommand(context, name, command, flags, key, key, key) == valkey::kOk;
   };
-  bool good = add(kRunCommand, serve<&Host::run>, 1) &&
-              add(kNodeCommand, serve<&Host::run_on_node>, 0) &&
-              add(kApplyCommand, apply<true>, 1) && add(kTickCommand, apply<false>, 0);
+  bool good =
+      add(kRunCommand, serve<&Host::run>, 1) && add(kNodeCommand, serve<&Host::run_on_node>, 0) &&
+      add(kApplyCommand, apply<true>, 1, "write deny-oom") && add(kTickCommand, apply<false>, 0);
   for (const valkey::Event event :
        {valkey::kRoleChanged, valkey::kFlush, valkey::kLoading, valkey::kSlotMigration}) {
     good = good && valkey::SubscribeToServerEvent(context, event, on_event) == valkey::kOk;

@@ -1,4 +1,4 @@
-# Linted, but not yet built or run with a Docker engine.
+# Linted, but not built or run with a Docker engine.
 FROM debian:12-slim AS build
 COPY . /src
 RUN /src/scripts/package

@@ -73,7 +73,11 @@ export async function cpuSeries(contenders, latency = false) {
     process.stdin.pause();
   }
   // A shared machine changes pace from one second to the next, so rounds are short and many.
-  const full = await alternate(contenders, ({ server, job }) => profiledLoad(server, job), 2 * options.rounds + 1);
+  const full = await alternate(
+    contenders,
+    ({ server, job }) => profiledLoad(server, job),
+    2 * options.rounds + 1,
+  );
   const reached = contenders.map(({ per = 1 }, i) => median(full[i].map(throughput)) * per);
   const rate = Number((Math.min(...reached) / 2).toPrecision(2));
   const paced =

@@ -5,10 +5,10 @@
 
 #include <cstdlib>
 
-#include "api/http/members.h"
 #include "api/http/url.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "cli/report.h"
 #include "server/admin_key.h"
 
 namespace mayfly::cli {
@@ -97,6 +97,7 @@ Expected<Client> Client::from_environment() {
   if (local) curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");
   if (const std::string authorities = variable("MAYFLY_CA_FILE"); !authorities.empty()) {
     curl_easy_setopt(curl, CURLOPT_CAINFO, authorities.c_str());
+    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
   }
   return Client(std::move(state));
 }
@@ -140,15 +141,10 @@ Expected<std::string> request_once(std::string_view method, std::string_view tar
 }
 
 std::optional<Error> error_in(std::string_view reply) {
-  Arena arena;
-  const auto members = http::Members::of(reply, arena);
-  if (!members) return std::nullopt;
-  const auto text = [&](std::string_view name) {
-    return json::read_string(members->raw(name), arena).value_or("");
-  };
-  const auto status = status_named(text("error"));
+  const std::string name = Json(reply)["error"].text();
+  const auto status = status_named(name);
   if (!status) return std::nullopt;
-  return Error{*status, fmt::format("{}: {}", text("error"), text("message"))};
+  return Error{*status, fmt::format("{}: {}", name, Json(reply)["message"].text())};
 }
 
 Expected<std::uint64_t> read_universe(std::string_view text) {

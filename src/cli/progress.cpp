@@ -19,7 +19,9 @@ constexpr const char* kClearLine = "\r\x1b[K";
 Progress::Progress(std::string action)
     : action_(std::move(action)), on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
-Progress::~Progress() { wipe(); }
+Progress::~Progress() {
+  if (drawn_) std::fputs(kClearLine, stderr);
+}
 
 void Progress::show(std::int64_t items, std::int64_t done, std::int64_t total) {
   const auto now = std::chrono::steady_clock::now();
@@ -34,10 +36,6 @@ void Progress::show(std::int64_t items, std::int64_t done, std::int64_t total) {
                       percent);
   }
   fmt::print(stderr, "{}{}{} {} items", kClearLine, action_, bar, items);
-}
-
-void Progress::wipe() {
-  if (std::exchange(drawn_, false)) std::fputs(kClearLine, stderr);
 }
 
 }  // namespace mayfly::cli

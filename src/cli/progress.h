@@ -15,7 +15,6 @@ class Progress {
 
   // With no `total` there is no bar, only the count.
   void show(std::int64_t items, std::int64_t done, std::int64_t total);
-  void wipe();
 
  private:
   std::string action_;

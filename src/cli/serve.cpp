@@ -80,8 +80,10 @@ Expected<> serve(const Flags& flags) {
   if (!started) return tl::unexpected(started.error());
   server::Server& server = **started;
   const server::Settings& used = server.settings();
-  spdlog::info("mayfly {}: threads={} max-memory={}MB max-connections={}", version(), used.threads,
-               used.max_memory >> 20, used.max_connections);
+  const bool unlimited = used.max_memory == engine::kUnlimited;
+  spdlog::info("mayfly {}: threads={} max-memory={} max-connections={}", version(), used.threads,
+               unlimited ? "none" : fmt::format("{}MB", used.max_memory >> 20),
+               used.max_connections);
   std::printf("mayfly ready resp=%s http=%s\n", server.resp_address().text().c_str(),
               server.http_address().text().c_str());
   std::fflush(stdout);

@@ -45,7 +45,8 @@ class HashOrderPage {
       Segment<Slot>& segment = index.segment_of(hash);
       if (has_all_expired(segment)) continue;
       // Only the items whose tags the page is likely to reach are touched.
-      for (std::size_t tag = hash == from_ ? segment.tag_of(hash) : 1; left_ > 0 && tag <= UINT8_MAX;) {
+      for (std::size_t tag = hash == from_ ? segment.tag_of(hash) : 1;
+           left_ > 0 && tag <= UINT8_MAX;) {
         const std::size_t span = (left_ + kSpare) * UINT8_MAX / (segment.size + 1);
         const std::size_t last = std::min<std::size_t>(tag + span, UINT8_MAX);
         found.clear();

@@ -19,7 +19,8 @@ using Ref = Packed<void*>;
 // One block of a hash index: an open-addressing table of the hashes that share their top `depth`
 // bits. After this header come the control bytes and then the slots. Each group of 15 slots has
 // 15 tags (0: empty) and a count of the slots that overflowed past it. A segment of under 15 slots
-// has just its tags. A tag is the 8 bits of the hash after the shared ones, so tags follow hash order.
+// has just its tags. A tag is the 8 bits of the hash after the shared ones, so tags follow hash
+// order.
 template <class Slot>
 class Segment {
  public:

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace mayfly::engine {
@@ -37,6 +38,9 @@ std::uint8_t piece_of(std::string_view key, unsigned pieces);
 constexpr std::string_view name_of(Scope scope) {
   return scope == Scope::Live ? "live" : scope == Scope::Test ? "test" : "system";
 }
+
+// `live` or `test`, in any letter case.
+std::optional<Scope> scope_named(std::string_view name);
 
 constexpr std::string_view name_of(Kind kind) {
   return kind == Kind::HashMap ? "HM" : kind == Kind::SortedMap ? "SM" : "Q";

@@ -30,7 +30,8 @@ OwnedResult::OwnedResult(const Result& merged, std::vector<std::vector<OwnedResu
 }
 
 void OwnedResult::copy_borrowed(bool with_item_bytes) {
-  std::size_t size = items.size_bytes() + structures.size_bytes() + scopes.size_bytes() + text.size();
+  std::size_t size =
+      items.size_bytes() + structures.size_bytes() + scopes.size_bytes() + text.size();
   for (const core::ItemView& item : items.first(with_item_bytes ? items.size() : 0)) {
     size += item.key.size() + item.value.size() + item.sort_key.text.size();
   }

@@ -45,6 +45,17 @@ bool Key::covers(engine::ScopeId id) const {
   return admin || (id.universe == universe && (id.scope == engine::Scope::Live ? live : test));
 }
 
+Expected<> check_admin_key(std::string_view secret, const std::string& source) {
+  if (count_characters(secret).value_or(0) < 16) {
+    return invalid("the admin key in " + source + " must be 16 characters or more");
+  }
+  // An HTTP header could not carry such a key.
+  if (secret.starts_with(' ') || secret.ends_with(' ') || has_control_character(secret)) {
+    return invalid("the admin key in " + source + " has a line break, or spaces around it");
+  }
+  return {};
+}
+
 std::string make_secret() {
   std::array<unsigned char, 24> bytes{};
   if (RAND_bytes(bytes.data(), bytes.size()) != 1) std::abort();

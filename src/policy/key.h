@@ -28,7 +28,8 @@ struct Key {
   Millis last_used = 0;  // to the minute; 0: never
 };
 
-inline constexpr std::size_t kMinAdminSecretSize = 16;
+// `source` is where the key came from, for the message.
+Expected<> check_admin_key(std::string_view secret, const std::string& source);
 
 std::string make_secret();
 std::string digest_of(std::string_view secret);

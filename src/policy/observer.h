@@ -26,7 +26,8 @@ class Observer {
                       const engine::Result& result) = 0;
 
   // A read has waited `periods` more spans of 2 s, each of which is a NoItemFound and one unit.
-  virtual void waited(const Caller& caller, const command::Command& read, std::uint32_t periods) = 0;
+  virtual void waited(const Caller& caller, const command::Command& read,
+                      std::uint32_t periods) = 0;
 
   // A group of `commands`, none of which waited, took this long from start to last result.
   virtual void timed(const Caller& caller, std::size_t commands, std::chrono::nanoseconds took) = 0;

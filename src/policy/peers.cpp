@@ -39,8 +39,9 @@ Task<Expected<std::uint64_t>> revision(router::Router& router) {
   co_return item.map([](const auto& found) { return found ? found->etag : 0; });
 }
 
-void acknowledge(router::Router& router, const std::string& process, std::uint64_t revision) {
-  processes(router).set(process, std::to_string(revision), kPatience);
+Task<Expected<>> acknowledge(router::Router& router, const std::string& process,
+                             std::uint64_t revision) {
+  return processes(router).set(process, std::to_string(revision), kPatience);
 }
 
 }  // namespace mayfly::policy::peers

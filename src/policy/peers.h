@@ -17,6 +17,7 @@ Task<> announce_change(router::Router& router);
 Task<Expected<std::uint64_t>> revision(router::Router& router);
 
 // Says that this process has loaded `revision`. It counts as living for two seconds.
-void acknowledge(router::Router& router, const std::string& process, std::uint64_t revision);
+Task<Expected<>> acknowledge(router::Router& router, const std::string& process,
+                             std::uint64_t revision);
 
 }  // namespace mayfly::policy::peers

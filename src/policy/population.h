@@ -23,7 +23,7 @@ struct Sighting {
 // The users of one scope: what its game servers report, and the peak of the last eight days.
 class Population {
  public:
-  static constexpr std::size_t kMaxServers = 1'000'000;
+  static constexpr std::size_t kMaxServers = 100'000;  // bounds memory that no quota counts
 
   // Ignored if that server has a newer report. False: too many servers are reporting.
   bool report(const std::string& server, Sighting sighting);

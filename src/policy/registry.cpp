@@ -17,6 +17,13 @@ Registry::Registry(RegistryOptions options, const Clock& clock)
   set_admin(digest_of(options_.admin_secret));
 }
 
+Task<Expected<>> Registry::join(router::Router& router) {
+  Expected<> known;
+  if (options_.shared) known = co_await peers::acknowledge(router, process_, revision_);
+  if (!known) co_return known;
+  co_return co_await load(router);
+}
+
 Task<Expected<>> Registry::load(router::Router& router) { return reload(router, true); }
 
 // Each part goes ahead whatever became of the others: a shard that is down must not hold up a

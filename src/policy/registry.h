@@ -32,7 +32,9 @@ class Registry {
  public:
   Registry(RegistryOptions options, const Clock& clock);
 
-  // Before serving, and again after an import.
+  // Before serving. From here on, other processes wait for this one to take in their changes.
+  Task<Expected<>> join(router::Router& router);
+  // After an import.
   Task<Expected<>> load(router::Router& router);
   // At the end of each turn of one loop. Returns when it is next due.
   Millis tick(router::Router& router);
@@ -107,7 +109,7 @@ class Registry {
   const std::string process_ = digest_of(make_secret());
 
   mutable std::mutex mutex_;
-  // Counts changes made here, so that a reload that began before one does not undo it.
+  // Counts changes made here, so that a reload that began before one starts again.
   std::uint64_t edits_ = 0;
   Keys keys_;
   std::map<std::string, Millis> last_used_;  // by digest

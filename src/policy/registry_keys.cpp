@@ -14,11 +14,6 @@ constexpr const char* kKeyUse = "key-use";
 constexpr const char* kAdmin = "admin";
 constexpr std::size_t kMaxNameCharacters = 64;
 
-bool has_control_character(std::string_view text) {
-  return std::any_of(text.begin(), text.end(),
-                     [](unsigned char c) { return c < ' ' || c == 0x7F; });
-}
-
 Expected<> check(const Key& key) {
   const auto characters = count_characters(key.name);
   if (!characters || *characters == 0 || *characters > kMaxNameCharacters ||
@@ -92,11 +87,14 @@ Task<Expected<>> Registry::load_keys(router::Router& router) {
   }
   lock.unlock();
   if (same) co_return Expected<>();
+  bool overtaken = false;
   change_keys([&] {
-    if (edits != edits_) return;
+    overtaken = edits != edits_;
+    if (overtaken) return;
     keys_ = std::move(loaded);
     set_admin(admin);
   });
+  if (overtaken) co_return co_await load_keys(router);
   co_return Expected<>();
 }
 
@@ -166,9 +164,7 @@ Task<Expected<>> Registry::revoke_key(router::Router& router, std::string name) 
 }
 
 Task<Expected<>> Registry::replace_admin_key(router::Router& router, std::string secret) {
-  if (count_characters(secret).value_or(0) < kMinAdminSecretSize || has_control_character(secret)) {
-    co_return invalid("the admin key must be at least 16 printable characters");
-  }
+  if (Expected<> good = check_admin_key(secret, "the request"); !good) co_return good;
   if (const auto key = find_key(secret); key && !key->admin) {
     co_return invalid("the admin key must differ from every other key");
   }

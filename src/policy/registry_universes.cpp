@@ -70,9 +70,13 @@ Task<Expected<>> Registry::load_universes(router::Router& router) {
   const auto stored = co_await SystemMap(router, kUniverses).all();
   if (!stored) co_return tl::unexpected(stored.error());
   lock.lock();
+  if (edits != edits_) {
+    lock.unlock();
+    co_return co_await load_universes(router);
+  }
   for (const SystemMap::Entry& entry : *stored) {
     Universe universe;
-    if (edits == edits_ && decode(entry.value, universe) && check(universe)) adopt(universe);
+    if (decode(entry.value, universe) && check(universe)) adopt(universe);
   }
   co_return Expected<>();
 }

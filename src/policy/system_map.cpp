@@ -10,7 +10,7 @@ using Entry = SystemMap::Entry;
 constexpr engine::Limits kSystemLimits{.value_bytes = engine::kMaxValueBytes};
 
 Entry entry_of(const core::ItemView& item) {
-  return {std::string(item.key), std::string(item.value), item.etag, item.sort_key.number};
+  return {std::string(item.key), std::string(item.value), item.etag};
 }
 
 tl::unexpected<Error> error_of(const engine::Result& result) {

@@ -21,7 +21,6 @@ class SystemMap {
     std::string key;
     std::string value;
     std::uint64_t etag = 0;
-    double order = 0;
   };
 
   SystemMap(router::Router& router, std::string name, engine::Kind kind = engine::Kind::HashMap)

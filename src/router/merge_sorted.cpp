@@ -18,7 +18,8 @@ std::vector<ItemView> merge(std::span<const OwnedResult> runs, bool descending, 
   using Run = std::span<const ItemView>;
   const auto later = [&](Run a, Run b) {
     if (descending) std::swap(a, b);
-    return std::tie(a.front().sort_key, a.front().key) > std::tie(b.front().sort_key, b.front().key);
+    return std::tie(a.front().sort_key, a.front().key) >
+           std::tie(b.front().sort_key, b.front().key);
   };
   std::priority_queue<Run, std::vector<Run>, decltype(later)> heads(later);
   for (const OwnedResult& run : runs) {

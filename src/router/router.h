@@ -40,6 +40,11 @@ class Router {
   // Resumes from tick(), after `delay`.
   Task<> sleep(Millis delay);
 
+  // A Unix time as operations take it. Valkey nodes keep Unix time, and the embedded store its own.
+  Millis engine_time(Millis unix_time) const {
+    return unix_time - (backend_.is_one_engine() ? clock_.skew() : 0);
+  }
+
   Rendezvous& rendezvous() { return rendezvous_; }
   const Clock& clock() const { return clock_; }
 

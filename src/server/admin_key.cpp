@@ -4,12 +4,10 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <system_error>
 
 #include "base/json.h"
-#include "base/text.h"
 #include "policy/key.h"
 #include "server/small_file.h"
 
@@ -48,7 +46,7 @@ Expected<> write_key_file(const std::string& path, const std::string& secret) {
 Expected<std::string> read_or_make_admin_key(const std::string& path) {
   if (access(path.c_str(), F_OK) == 0) {
     return read_key_file(path).and_then([&](const std::string& secret) {
-      return check_admin_key(secret, path).map([&] { return secret; });
+      return policy::check_admin_key(secret, path).map([&] { return secret; });
     });
   }
   std::string secret = policy::make_secret();
@@ -56,18 +54,6 @@ Expected<std::string> read_or_make_admin_key(const std::string& path) {
     spdlog::info("made an admin key, and wrote it to {}", path);
     return secret;
   });
-}
-
-Expected<> check_admin_key(const std::string& secret, const std::string& source) {
-  if (count_characters(secret).value_or(0) < policy::kMinAdminSecretSize) {
-    return invalid("the admin key in " + source + " must be 16 characters or more");
-  }
-  // An HTTP header could not carry such a key.
-  if (json::trim(secret) != secret ||
-      std::ranges::any_of(secret, [](unsigned char byte) { return byte < ' '; })) {
-    return invalid("the admin key in " + source + " has a line break, or spaces around it");
-  }
-  return {};
 }
 
 }  // namespace mayfly::server

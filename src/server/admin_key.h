@@ -15,7 +15,4 @@ Expected<> write_key_file(const std::string& path, const std::string& secret);
 // The key in the file, which is made first if there is none.
 Expected<std::string> read_or_make_admin_key(const std::string& path);
 
-// `source` is where the key came from, for the message.
-Expected<> check_admin_key(const std::string& secret, const std::string& source);
-
 }  // namespace mayfly::server

@@ -91,8 +91,9 @@ void Server::make_workers(const Parts& parts) {
     Worker& worker = *workers_.emplace_back(
         std::make_unique<Worker>(limits, *storage_, parts, wait_list_, *registry_));
     worker.resp().figures = [this] {
-      return api::ServerFigures{connections(), settings_.threads, storage_->memory_used(),
-                                settings_.max_memory};
+      return api::ServerFigures{
+          connections(), settings_.threads, storage_->memory_used(),
+          settings_.max_memory == engine::kUnlimited ? 0 : settings_.max_memory};
     };
     registry_->on_keys_changed(
         [&loop = worker.loop()] { loop.post([&loop] { loop.close_forbidden(); }); });
@@ -128,7 +129,7 @@ void Server::stop_monitor() {
 }
 
 Task<Expected<>> Server::begin_serving() {
-  Expected<> loaded = co_await registry_->load(workers_[0]->router());
+  Expected<> loaded = co_await registry_->join(workers_[0]->router());
   co_return loaded.and_then([this] { return listen(); });
 }
 

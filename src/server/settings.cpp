@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
+#include <boost/algorithm/string/case_conv.hpp>
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 
 #include "base/text.h"
 #include "net/listener.h"
-#include "server/admin_key.h"
+#include "policy/key.h"
 #include "server/config_file.h"
 #include "server/machine.h"
 
@@ -22,11 +22,8 @@ constexpr std::int64_t kMostDefaultBuffers = std::int64_t{1} << 30;
 
 // `HTTP_PORT` and `http_port` are `http-port`.
 std::string plain_name(std::string_view written) {
-  std::string name(written);
-  for (char& letter : name) {
-    letter =
-        letter == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  std::string name = boost::algorithm::to_lower_copy(std::string(written));
+  std::ranges::replace(name, '_', '-');
   return name;
 }
 
@@ -120,7 +117,8 @@ Expected<> complete(Settings& settings) {
         *host));
   }
   if (!settings.admin_key.empty()) {
-    if (auto good = check_admin_key(settings.admin_key, "MAYFLY_ADMIN_KEY"); !good) return good;
+    if (auto good = policy::check_admin_key(settings.admin_key, "MAYFLY_ADMIN_KEY"); !good)
+      return good;
   } else if (settings.ephemeral || !settings.valkey.empty()) {
     return invalid("with no data directory to keep admin.key in, MAYFLY_ADMIN_KEY must be set");
   }

@@ -10,7 +10,6 @@ namespace mayfly::server {
 
 Expected<std::string> read_small_file(const std::string& path) {
   constexpr std::streamsize kMostBytes = 1 << 20;
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::string text(kMostBytes + 1, '\0');
   std::ifstream file(path, std::ios::binary);
   if (file.read(text.data(), kMostBytes + 1)) return invalid(path + " is larger than 1 MiB");

@@ -33,6 +33,11 @@ class Relay final : public engine::Sink {
     items_.assign(result.items.begin(), result.items.end());
     for (core::ItemView& item : items_) shift(item.deadline);
     shifted.items = items_;
+    structures_.assign(result.structures.begin(), result.structures.end());
+    for (engine::StructureView& structure : structures_) {
+      if (structure.oldest != kNever) shift(structure.oldest);
+    }
+    shifted.structures = structures_;
     next_.accept(shifted);
   }
 
@@ -47,6 +52,7 @@ class Relay final : public engine::Sink {
   Millis skew_;
   bool redirected_ = false;
   std::vector<core::ItemView> items_;
+  std::vector<engine::StructureView> structures_;
 };
 
 class EmbeddedStore final : public Store {

@@ -21,7 +21,7 @@ class CoreTest : public ::testing::Test {
 
   std::size_t below(std::size_t end) { return random() % end; }
 
-  auto find(const auto& items, std::string_view key) {
+  auto find(auto& items, std::string_view key) {
     return items.find(key, hash_of(key, items.hash_seed(context)));
   }
 

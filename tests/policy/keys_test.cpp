@@ -80,7 +80,9 @@ TEST_P(Keys, OutliveAFlushAndAYearOfDowntime) {
 
 TEST_P(Keys, AReplacedAdminKeyStaysDeadUntilAnotherIsConfigured) {
   const std::string second = policy::make_secret();
-  EXPECT_FALSE(rig.finish(rig.registry->replace_admin_key(rig.router, "short")));
+  for (const std::string& unusable : {std::string("short"), second + ' ', '\t' + second}) {
+    EXPECT_FALSE(rig.finish(rig.registry->replace_admin_key(rig.router, unusable)));
+  }
   EXPECT_TRUE(rig.finish(rig.registry->replace_admin_key(rig.router, second)));
   EXPECT_EQ(a("HM.GET m k"), "-AccessDenied");
 
@@ -108,6 +110,23 @@ TEST_P(Keys, AnotherProcessFollowsWithinASecond) {
   EXPECT_TRUE(rig.finish(rig.registry->revoke_key(rig.router, "game")));
   a_second_passes();
   EXPECT_EQ(other->find_key(secret), nullptr);
+}
+
+TEST_P(Keys, AChangeWaitsForAProcessThatHasOnlyJustStarted) {
+  const auto first = rig.start_registry({.admin_secret = Rig::kAdminSecret, .shared = true});
+  const auto second = rig.start_registry({.admin_secret = Rig::kAdminSecret, .shared = true});
+  auto creating = first->create_key(rig.router, {.name = "game"});
+  const auto time_passes = [&](auto... ticking) {
+    for (int step = 0; step < 5; ++step) {
+      (ticking->tick(rig.router), ...);
+      rig.advance(100);
+    }
+  };
+  time_passes(first.get());
+  EXPECT_FALSE(creating.done());
+  time_passes(first.get(), second.get());
+  ASSERT_TRUE(creating.done());
+  EXPECT_NE(second->find_key(*creating.take()), nullptr);
 }
 
 TEST(FullStore, RefusesGrowthEvictsNothingAndStillRevokes) {

@@ -1,3 +1,5 @@
+#include <deque>
+
 #include "support/rig.h"
 
 namespace mayfly::testing {
@@ -117,6 +119,28 @@ TEST_P(Waiting, IsChargedAsItPasses) {
   rig.settle();
   EXPECT_EQ(a.last().units, 3U);
   EXPECT_EQ(b.budget("unitsUsed"), "8");
+}
+
+TEST_P(Waiting, ManyAreChargedInFullUnderAQuotaAndInTheEndWithoutOne) {
+  constexpr int kReaders = 500;
+  const auto start_readers = [&](std::deque<Client>& readers) {
+    while (readers.size() < kReaders) readers.emplace_back(rig).start({"Q.READ q 1 WAIT 9"});
+    rig.settle();
+  };
+  const auto seconds_pass = [&](int seconds) {
+    while (seconds-- > 0) rig.advance(kSecond);
+  };
+  std::deque<Client> unlimited;
+  start_readers(unlimited);
+  seconds_pass(9);
+  EXPECT_EQ(b.budget("unitsUsed"), std::to_string(5 * kReaders));
+
+  seconds_pass(61);
+  rig.set_universe(policy::Preset::Open, {{"units", 1'000'000}});
+  std::deque<Client> limited;
+  start_readers(limited);
+  seconds_pass(5);
+  EXPECT_EQ(b.budget("unitsUsed"), std::to_string(3 * kReaders));
 }
 
 MAYFLY_THROUGH_BOTH_BACKENDS(Waiting);

@@ -68,6 +68,15 @@ TEST_F(StoreTime, AClockSetAheadDuringDowntimeIsTimeThatPassed) {
 
 class SteppedClock : public StoreTime, public ::testing::WithParamInterface<Millis> {};
 
+TEST_P(SteppedClock, KeepsTheAgeOfAQueue) {
+  running->call("Q.ADD a 1");
+  time.pass(7 * kSecond);
+  time.step_wall(GetParam());
+  const engine::OwnedResult listed = running->call("MS.LIST");
+  ASSERT_FALSE(listed.structures.empty());
+  EXPECT_EQ(time.wall() - listed.structures[0].oldest, 7 * kSecond + 1);
+}
+
 TEST_P(SteppedClock, NeitherExpiresNorFreezesItems) {
   time.step_wall(GetParam());
   expect_time_left(100 * kSecond - 1);

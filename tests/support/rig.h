@@ -60,7 +60,7 @@ class Rig : private router::Backend {
   // Another process on the same store, or this one after a restart.
   std::unique_ptr<policy::Registry> start_registry(policy::RegistryOptions options) {
     auto started = std::make_unique<policy::Registry>(std::move(options), clock);
-    EXPECT_TRUE(finish(started->load(router)));
+    EXPECT_TRUE(finish(started->join(router)));
     return started;
   }
 

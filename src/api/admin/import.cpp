@@ -24,7 +24,6 @@ constexpr engine::Limits kImportLimits{.value_bytes = engine::kMaxValueBytes};
 constexpr std::size_t kWindow = 256;
 // How far the exporting machine's clock may be ahead.
 constexpr Millis kClockSlack = kDay;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // One request: writes its lines in order, up to the first that fails.
 class ImportPage {
@@ -88,8 +87,7 @@ class ImportPage {
     }
     if (!line->deadline) return op;
 
-    const Millis deadline = *line->deadline - router_.clock().skew();
-    const Millis left = deadline - router_.clock().now();
+    const Millis left = *line->deadline - router_.clock().skew() - router_.clock().now();
     if (left > engine::kMaxTtl + kClockSlack) {
       return failure(Status::InvalidExpirationTime,
                      "deadline is over 45 days away: it is in Unix milliseconds");
@@ -98,7 +96,7 @@ class ImportPage {
       ++expired_;
       return std::nullopt;
     }
-    op.ttl = deadline;
+    op.ttl = router_.engine_time(*line->deadline);
     return op;
   }
 

@@ -53,11 +53,11 @@ Expected<> read_scopes(const http::Members& body, Arena& arena, Key& key) {
   if (body.given("scopes").empty()) return {};
   key.live = key.test = false;
   return for_each_name(body, "scopes", arena, [&key](std::string_view scope) -> Expected<> {
-    const bool live = equals_ignoring_case(scope, "live");
-    if (!live && !equals_ignoring_case(scope, "test")) {
+    const auto named = engine::scope_named(scope);
+    if (!named) {
       return invalid("a scope is live or test, not " + quoted_for_message(scope));
     }
-    (live ? key.live : key.test) = true;
+    (named == engine::Scope::Live ? key.live : key.test) = true;
     return {};
   });
 }

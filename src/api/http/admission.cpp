@@ -66,8 +66,7 @@ bool authenticate(Exchange& exchange) {
   }
   std::optional<engine::Scope> scope;
   if (const auto text = request.query("scope")) {
-    if (equals_ignoring_case(*text, "live")) scope = engine::Scope::Live;
-    if (equals_ignoring_case(*text, "test")) scope = engine::Scope::Test;
+    scope = engine::scope_named(*text);
     if (!scope) {
       return deny(exchange, 400, "scope must be live or test, not " + quoted_for_message(*text));
     }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <map>
 
 #include "api/http/url.h"
@@ -44,8 +44,7 @@ void write_parameters(json::Writer& out, std::string_view path, const Route& rou
 }
 
 void write_operation(json::Writer& out, std::string_view path, const Route& route) {
-  std::string method(name_of(route.method));
-  std::ranges::transform(method, method.begin(), [](char c) { return std::tolower(c); });
+  const std::string method = boost::algorithm::to_lower_copy(std::string(name_of(route.method)));
   out.key(method).object().key("summary").string(route.summary);
 
   constexpr std::array<std::string_view, 3> kAccess = {"open", "key", "admin"};

@@ -10,7 +10,8 @@ namespace mayfly::http {
 inline constexpr std::string_view kJson = "application/json";
 
 struct Response {
-  // `name` is in lower case. Control characters are left out of `value`, so that it stays one header.
+  // `name` is in lower case. Control characters are left out of `value`, so that it stays one
+  // header.
   void add_header(std::string_view name, std::string_view value);
 
   int code = 200;

@@ -65,7 +65,8 @@ void Routes::add(Route route) {
 const Route* Routes::find(Method method, std::string_view path,
                           std::vector<Field>& parameters) const {
   const SplitPath split(path);
-  for (const std::size_t index : candidates_[static_cast<std::size_t>(method)][split.segments().size()]) {
+  for (const std::size_t index :
+       candidates_[static_cast<std::size_t>(method)][split.segments().size()]) {
     if (!matches(segments_[index], split.segments())) continue;
     collect(segments_[index], split.segments(), parameters);
     return &routes_[index];

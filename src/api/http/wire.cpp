@@ -121,7 +121,6 @@ class Message final : public beast::basic_parser<true> {
       if (error || fault.code != 0) return broken(kBadChunk);
     }
     if (gunzip_ && !gunzip_->at_end()) return broken(kBadGzip);
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
     if (body.view().starts_with(kByteOrderMark)) body.consume(kByteOrderMark.size());
     request_.body = body.view();
     return Step::Whole;

@@ -75,12 +75,7 @@ bool RespClient::sign_in(std::string_view user, std::string_view secret) {
   const std::size_t slash = user.find('/');
   const std::string_view owner = user.substr(0, slash);
   const std::optional<std::uint64_t> universe = read_unsigned(owner);
-  std::optional<engine::Scope> scope;
-  for (const engine::Scope known : {engine::Scope::Live, engine::Scope::Test}) {
-    if (slash != user.npos && equals_ignoring_case(user.substr(slash + 1), name_of(known))) {
-      scope = known;
-    }
-  }
+  const auto scope = engine::scope_named(slash == user.npos ? "" : user.substr(slash + 1));
   if ((!universe && !equals_ignoring_case(owner, kDefaultUser)) || (slash != user.npos && !scope)) {
     fail(Status::InvalidRequest,
          "the user name must be default, a universe such as 123, or 123/live or 123/test");

@@ -17,7 +17,7 @@ struct ServerFigures {
   std::size_t connections = 0;
   std::size_t threads = 0;
   std::int64_t memory_used = 0;
-  std::int64_t max_memory = 0;
+  std::int64_t max_memory = 0;  // 0: no limit
 };
 
 // The state of one RESP client, and the commands that are about it and not about stored data: those

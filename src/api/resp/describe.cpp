@@ -1,7 +1,7 @@
 #include "api/resp/describe.h"
 
 #include <algorithm>
-#include <cctype>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <string>
 #include <vector>
 
@@ -15,9 +15,7 @@ namespace {
 using command::Spec;
 
 std::string lowered(std::string_view name) {
-  std::string lower(name);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(letter));
-  return lower;
+  return boost::algorithm::to_lower_copy(std::string(name));
 }
 
 // Null for a name that is unknown.

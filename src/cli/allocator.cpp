@@ -8,10 +8,8 @@ namespace mayfly::cli {
 
 engine::Allocator store_allocator() {
 #ifdef MAYFLY_MIMALLOC
-  // Transparent huge pages spare a large store most of its TLB misses. They waste a few MB, so
-  // each thread's first two segments, 64 MB, keep small pages. MIMALLOC_LARGE_OS_PAGES=0 overrides.
-  mi_option_set_enabled_default(mi_option_large_os_pages, true);
-  mi_option_set_default(mi_option_eager_commit_delay, 2);
+  // Huge pages stay off: they save a few percent of CPU, but each first touch stalls for
+  // milliseconds in a virtual machine.
   return {mi_malloc, mi_free, [](void* block) { return mi_usable_size(block); }};
 #else
   return engine::system_allocator();

@@ -169,9 +169,28 @@ void OrderIndex::insert(Heap& heap, Item* item, Stamp stamp) {
   for (descend(item->position(), path); path.leaf().is_full(); descend(item->position(), path)) {
     make_room(heap, path, path.depth);
   }
-  path.leaf().insert({stamp, item});
-  count(path, Stamp::dead(), stamp);
-  for (std::size_t level = 0; stamp.is_dead() && level <= path.depth; ++level) {
+  put_at(path, path.leaf().lower_bound(item->position()), {stamp, item});
+}
+
+void OrderIndex::append(Heap& heap, Item* item, Stamp stamp) {
+  if (empty()) return insert(heap, item, stamp);
+  Path path;
+  path.links[0] = &root_;
+  path.depth = root_.node->height;
+  for (std::size_t level = 1; level <= path.depth; ++level) {
+    path.links[level] = &path.parent_of(level).links[path.parent_of(level).size - 1];
+  }
+  Leaf& last = path.leaf();
+  if (last.is_full() || item->position() < last.position(last.size - 1)) {
+    return insert(heap, item, stamp);
+  }
+  put_at(path, last.size, {stamp, item});
+}
+
+void OrderIndex::put_at(const Path& path, std::size_t index, Entry entry) {
+  path.leaf().insert(index, entry);
+  count(path, Stamp::dead(), entry.stamp);
+  for (std::size_t level = 0; entry.stamp.is_dead() && level <= path.depth; ++level) {
     path.links[level]->has_dead = true;
   }
 }
@@ -205,15 +224,22 @@ void OrderIndex::make_room(Heap& heap, const Path& path, std::size_t depth) {
   parent.split(heap, index, path.fences_of(depth - 1));
 }
 
-Stamp OrderIndex::erase(Heap& heap, const Item* item) {
-  Path path;
-  descend(item->position(), path);
-  const std::size_t index = path.leaf().index_of(item);
-  const Stamp stamp = path.leaf().entries()[index].stamp;
-  count(path, stamp, Stamp::dead());
-  path.leaf().erase(index);
-  refill(heap, path);
-  return stamp;
+void OrderIndex::erase(Heap& heap, std::span<Item* const> items, std::vector<Entry>* erased) {
+  while (!items.empty()) {
+    Path path;
+    descend(items.front()->position(), path);
+    const std::size_t first = path.leaf().index_of(items.front());
+    std::size_t run = 0;
+    for (const Entry& entry : path.leaf().entries().subspan(first)) {
+      if (run == items.size() || entry.get() != items[run]) break;
+      count(path, entry.stamp, Stamp::dead());
+      if (erased != nullptr) erased->push_back(entry);
+      ++run;
+    }
+    path.leaf().erase(first, run);
+    refill(heap, path);
+    items = items.subspan(run);
+  }
 }
 
 // Brings the nodes of a path back to a third full or more.

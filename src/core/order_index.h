@@ -42,7 +42,10 @@ class OrderIndex {
   // No other item may have the same position. `stamp` is the item's, or dead; erasing gives it
   // back.
   void insert(Heap& heap, Item* item, Stamp stamp);
-  Stamp erase(Heap& heap, const Item* item);
+  // The same, but faster for an item that comes after all others.
+  void append(Heap& heap, Item* item, Stamp stamp);
+  // Appends the entries to `erased`, if given. Items that stand together, in order, share a search.
+  void erase(Heap& heap, std::span<Item* const> items, std::vector<Entry>* erased = nullptr);
   // Changes the stamp that is kept for an item, and gives its entry, in case the item is to move.
   Entry& restamp(const Item* item, Stamp stamp);
 
@@ -66,6 +69,7 @@ class OrderIndex {
   void descend(std::string_view position, Path& path) const;
   std::size_t rank_at(const Path& path, std::size_t index) const;
   void count(const Path& path, Stamp gone, Stamp come);
+  void put_at(const Path& path, std::size_t index, Entry entry);
   void make_room(Heap& heap, const Path& path, std::size_t depth);
   void refill(Heap& heap, const Path& path);
 

@@ -155,22 +155,20 @@ void Leaf::prefetch_ties(std::string_view wanted) {
   }
 }
 
-void Leaf::insert(Entry entry) {
-  const std::string_view wanted = entry.get()->position();
-  const std::size_t index = lower_bound(wanted);
+void Leaf::insert(std::size_t index, Entry entry) {
   if (has_slices()) {
     open_gap(slices(), size, index);
-    slices()[index] = slice_of(wanted, skip);
+    slices()[index] = slice_of(entry.get()->position(), skip);
   }
   open_gap(entries().data(), size, index);
   ++size;
   entries()[index] = entry;
 }
 
-void Leaf::erase(std::size_t index) {
-  if (has_slices()) close_gap(slices(), size, index);
-  close_gap(entries().data(), size, index);
-  --size;
+void Leaf::erase(std::size_t index, std::size_t count) {
+  if (has_slices()) close_gap(slices(), size, index, count);
+  close_gap(entries().data(), size, index, count);
+  size = static_cast<std::uint16_t>(size - count);
 }
 
 std::int64_t Leaf::take_expired(Millis now, std::vector<Item*>& out) {

@@ -74,8 +74,8 @@ struct Leaf : Node {
   // Starts loading the items that a search for `position` has to look at.
   void prefetch_ties(std::string_view position);
 
-  void insert(Entry entry);
-  void erase(std::size_t index);
+  void insert(std::size_t index, Entry entry);
+  void erase(std::size_t index, std::size_t count);
   // Takes out the items that have expired, and appends them. Gives the quota bytes that still
   // counted.
   std::int64_t take_expired(Millis now, std::vector<Item*>& out);

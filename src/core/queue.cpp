@@ -13,6 +13,13 @@ std::uint64_t hash_of(HoldId id) { return mix(id.high + id.low); }
 constexpr Hasher kHoldHasher{
     [](const void* hold, std::uint64_t) { return hash_of(static_cast<const Hold*>(hold)->id); }};
 
+void move(Context& context, std::span<Item* const> items, OrderIndex& from, OrderIndex& to) {
+  std::vector<Entry> entries;
+  entries.reserve(items.size());
+  from.erase(context.heap, items, &entries);
+  for (const Entry& entry : entries) to.append(context.heap, entry.get(), entry.stamp);
+}
+
 }  // namespace
 
 ItemView Queue::view(Item& item) {
@@ -31,15 +38,21 @@ void Queue::put(Context& context, const Place& place, const ItemView& fields, Mi
   Item* item = Item::write(context.heap, nullptr, fields, Stamp(fields.deadline, weight_of(fields)),
                            Position(fields.sort_key.number, fields.etag, fields.key).view(),
                            {reinterpret_cast<const char*>(&state), sizeof state});
-  visible_.insert(context.heap, item, item->stamp());
+  visible_.append(context.heap, item, item->stamp());
   keys_.insert(context, place.hash, item);
 }
 
 void Queue::erase(Context& context, Item& item) {
-  (state_of(item).hold != nullptr ? hidden_ : visible_).erase(context.heap, &item);
-  leave_hold(context, item, true);
   Item* const gone = &item;
+  (state_of(item).hold != nullptr ? hidden_ : visible_).erase(context.heap, {&gone, 1});
+  leave_hold(context, item, true);
   keys_.discard(context, {&gone, 1});
+}
+
+void Queue::erase(Context& context, Hold& hold) {
+  hidden_.erase(context.heap, hold.items());
+  keys_.discard(context, hold.items());
+  drop(context, hold);
 }
 
 void Queue::leave_hold(Context& context, Item& item, bool breaks) {
@@ -50,13 +63,15 @@ void Queue::leave_hold(Context& context, Item& item, bool breaks) {
   const std::span<Item*> items = hold->items();
   const auto after = std::find(items.rbegin(), items.rend(), &item).base();
   std::copy(after, items.end(), after - 1);
-  if (--hold->size > 0) return;
+  if (--hold->size == 0) drop(context, *hold);
+}
 
-  const std::uint64_t hash = hash_of(hold->id);
-  Ref* slot = holds_.find(hash, [&](const void* one) { return one == hold; });
+void Queue::drop(Context& context, Hold& hold) {
+  const std::uint64_t hash = hash_of(hold.id);
+  Ref* slot = holds_.find(hash, [&](const void* one) { return one == &hold; });
   holds_.erase(context.heap, kHoldHasher, hash, slot);
-  hold_ends_.set(*hold, kNever);
-  context.heap.release(hold);
+  hold_ends_.set(hold, kNever);
+  context.heap.release(&hold);
 }
 
 Hold* Queue::find_hold(HoldId id) const {
@@ -71,16 +86,17 @@ Hold* Queue::hide(Context& context, HoldId id, Millis until, std::span<Item* con
 
   auto* hold = context.heap.make<Hold>(items.size_bytes());
   hold->id = id;
+  std::vector<Item*>& were_visible = context.scratch();
   for (Item* item : items) {
     State& state = state_of(*item);
     if (state.hold == hold) continue;
-    if (state.hold == nullptr)
-      hidden_.insert(context.heap, item, visible_.erase(context.heap, item));
+    if (state.hold == nullptr) were_visible.push_back(item);
     leave_hold(context, *item, false);
     state.hold = hold;
     ++hold->size;
     hold->items().back() = item;
   }
+  move(context, were_visible, visible_, hidden_);
   holds_.insert(context.heap, kHoldHasher, hash_of(id), hold);
   hold_ends_.set(*hold, until);
   return hold;
@@ -88,13 +104,16 @@ Hold* Queue::hide(Context& context, HoldId id, Millis until, std::span<Item* con
 
 void Queue::show(Context& context, Item& item) {
   if (state_of(item).hold == nullptr) return;
-  visible_.insert(context.heap, &item, hidden_.erase(context.heap, &item));
+  Item* const one = &item;
+  move(context, {&one, 1}, hidden_, visible_);
   leave_hold(context, item, false);
 }
 
 void Queue::show(Context& context, Hold& hold) {
   for (const Item* item : hold.items()) Item::prefetch(item);
-  for (std::size_t left = hold.size; left > 0; --left) show(context, *hold.items().back());
+  move(context, hold.items(), hidden_, visible_);
+  for (Item* item : hold.items()) state_of(*item).hold = nullptr;
+  drop(context, hold);
 }
 
 void Queue::return_hidden(Context& context, Millis now, Budget& budget) {

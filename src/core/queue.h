@@ -59,6 +59,8 @@ class Queue {
   void put(Context& context, const Place& place, const ItemView& fields, Millis added);
   void erase(Context& context, const Place& place) { erase(context, *place.item); }
   void erase(Context& context, Item& item);
+  // With all its items.
+  void erase(Context& context, Hold& hold);
 
   Hold* find_hold(HoldId id) const;
   // Makes these items, at most 65,535, the only ones that the hold has. Null if there are none.
@@ -85,6 +87,7 @@ class Queue {
 
  private:
   void leave_hold(Context& context, Item& item, bool breaks);
+  void drop(Context& context, Hold& hold);
 
   OrderIndex visible_;
   OrderIndex hidden_;

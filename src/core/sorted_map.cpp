@@ -64,7 +64,7 @@ void SortedMap::put(Context& context, const Place& place, const ItemView& fields
     entry.item = write();
     return;
   }
-  if (place.item != nullptr) order_.erase(context.heap, place.item);
+  if (place.item != nullptr) order_.erase(context.heap, {&place.item, 1});
   Item* item = write();
   order_.insert(context.heap, item, stamp);
   if (place.item != nullptr) return;
@@ -83,7 +83,7 @@ void SortedMap::set_deadline(const Place& place, Millis deadline) {
 }
 
 void SortedMap::erase(Context& context, const Place& place) {
-  order_.erase(context.heap, place.item);
+  order_.erase(context.heap, {&place.item, 1});
   keys_.discard(context, {&place.item, 1});
 }
 

@@ -77,7 +77,6 @@ class Call {
   void perform_on_queue();
   void return_hidden();
   void add();
-  core::Queue::Place make_id(std::string_view& id);
   void read();
   void hide_chosen(Receipt receipt);
   Millis hidden_until() const;
@@ -111,8 +110,8 @@ class Call {
   // The operation's own key.
   template <class Items>
   Items::Place find() {
-    if (hint_.piece == nullptr) return find<Items>(op_.key);
-    return items_of<Items>(*hint_.piece).find(op_.key, hint_.key_hash);
+    if (hint_.piece == nullptr) return find<Items>(hint_.key);
+    return items_of<Items>(*hint_.piece).find(hint_.key, hint_.key_hash);
   }
 
   // The deadline that the operation asks for, given the one of a live item that is there.

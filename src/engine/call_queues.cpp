@@ -1,6 +1,5 @@
 // The verbs of queues.
 #include <algorithm>
-#include <charconv>
 
 #include "engine/call.h"
 
@@ -53,26 +52,16 @@ core::Hold* Call::live_hold(Receipt receipt) {
   return hold != nullptr && std::ranges::any_of(hold->items(), lives) ? hold : nullptr;
 }
 
-// An id that belongs in this piece and that no item has.
-Queue::Place Call::make_id(std::string_view& id) {
-  for (;;) {
-    char* digits = space_.id.data();
-    id = {digits,
-          std::to_chars(digits, digits + space_.id.size(), space_.serials.next_etag(now_), 16).ptr};
-    if (op_.piece.index < op_.shards && op_.shards > 1 &&
-        piece_of(id, op_.shards) != op_.piece.index)
-      continue;
-    const Queue::Place place = find<Queue>(id);
-    if (place.item == nullptr) return place;
-  }
-}
-
 void Call::add() {
-  core::ItemView fields{.key = op_.key,
+  core::ItemView fields{.key = hint_.key,
                         .value = op_.value,
                         .sort_key = core::SortKey::of(op_.sort_key.number),
                         .deadline = deadline_for(core::Stamp::dead())};
-  const Queue::Place place = op_.key.empty() ? make_id(fields.key) : find<Queue>();
+  Queue::Place place = find<Queue>();
+  // A caller may have chosen the very id that was made.
+  while (op_.key.empty() && place.item != nullptr) {
+    place = find<Queue>(fields.key = space_.serials.next_id(op_, now_, space_.id));
+  }
   if (place.lives_at(now_)) return;
   const bool lasts = fields.deadline > now_;
   if (lasts && !has_room({1, std::ssize(fields.value)})) return;
@@ -138,6 +127,12 @@ void Call::end_hold() {
   const bool removes = op_.verb == Verb::Remove;
   const bool broken = hold->broken;
   if (removes && op_.all && (broken || !std::ranges::all_of(hold->items(), lives))) return;
+
+  if (removes && op_.ids.empty()) {
+    result_.count = std::ranges::count_if(hold->items(), lives);
+    for (const Item* item : hold->items()) effects_.erase(item->key());
+    return queue.erase(context_, *hold);
+  }
 
   std::size_t held = hold->size;
   const auto end = [&](Item& item) {

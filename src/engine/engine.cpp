@@ -39,7 +39,7 @@ void Engine::renew_epoch(Millis now) { state_->serials.renew(now); }
 
 void Engine::prefetch(std::span<const Operation* const> operations) {
   const auto batch = operations.first(std::min(operations.size(), Lookahead::kBatch));
-  for (const Hint& hint : state_->lookahead.prepare(state_->scopes, batch)) {
+  for (const Hint& hint : state_->lookahead.prepare(batch)) {
     // Looking may have opened the scope, which must not stay if nothing is run in it.
     if (hint.structure == nullptr) state_->scopes.reschedule(*hint.scope);
   }
@@ -52,7 +52,7 @@ void Engine::run(std::span<const Operation* const> operations, Millis now, Sink&
   while (!operations.empty()) {
     const auto batch = operations.first(std::min(operations.size(), Lookahead::kBatch));
     operations = operations.subspan(batch.size());
-    const std::span<Hint> hints = state_->lookahead.prepare(scopes, batch);
+    const std::span<Hint> hints = state_->lookahead.prepare(batch, now);
     const std::uint64_t layout = scopes.commons.layout;
     for (std::size_t index = 0; index < batch.size(); ++index) {
       Hint& hint = hints[index];

@@ -20,19 +20,19 @@ std::uint64_t key_window(const Operation& op, std::uint64_t name_hash) {
   return core::hash_of(op.key, name_hash + (traits_of(op.verb).writes ? 1 : 0));
 }
 
-std::span<Hint> Lookahead::prepare(Scopes& scopes, std::span<const Operation* const> batch) {
-  find_structures(scopes, batch);
-  const core::Context& context = scopes.commons.context;
+std::span<Hint> Lookahead::prepare(std::span<const Operation* const> batch, Millis now) {
+  find_structures(batch);
+  const core::Context& context = scopes_.commons.context;
   for (std::size_t index = 0; index < batch.size(); ++index) {
     const Operation& op = *batch[index];
     Hint& hint = hints_[index];
     if (key_limit_of(op, *op.limits) != kUnlimited) {
       hint.scope->windows().prefetch(key_window(op, hint.name_hash));
     }
-    if (hint.piece == nullptr) continue;
-    if (op.key.empty()) continue;
+    hint.key = op.verb == Verb::Add && op.key.empty() ? serials_.next_id(op, now, ids_[index]) : op.key;
+    if (hint.piece == nullptr || hint.key.empty()) continue;
     with_items(op.piece.kind, *hint.piece, [&](const auto& items) {
-      hint.key_hash = core::hash_of(op.key, items.hash_seed(context));
+      hint.key_hash = core::hash_of(hint.key, items.hash_seed(context));
       items.keys().prefetch_segment(hint.key_hash);
     });
   }
@@ -41,7 +41,7 @@ std::span<Hint> Lookahead::prepare(Scopes& scopes, std::span<const Operation* co
   return std::span(hints_).first(batch.size());
 }
 
-void Lookahead::find_structures(Scopes& scopes, std::span<const Operation* const> batch) {
+void Lookahead::find_structures(std::span<const Operation* const> batch) {
   // The operations that name another structure than the one before them.
   std::array<std::uint8_t, kBatch> firsts;
   std::size_t count = 0;
@@ -49,8 +49,8 @@ void Lookahead::find_structures(Scopes& scopes, std::span<const Operation* const
     const PieceId& piece = batch[index]->piece;
     if (index > 0 && share_structure(piece, batch[index - 1]->piece)) continue;
     Hint& hint = hints_[index];
-    hint.scope = &scopes.open(piece.scope);
-    hint.name_hash = Structure::hash_of(piece.kind, piece.name, scopes.commons.context.seed);
+    hint.scope = &scopes_.open(piece.scope);
+    hint.name_hash = Structure::hash_of(piece.kind, piece.name, scopes_.commons.context.seed);
     hint.scope->names().prefetch_tags(hint.name_hash);
     firsts[count++] = static_cast<std::uint8_t>(index);
   }
@@ -74,7 +74,11 @@ void Lookahead::find_structures(Scopes& scopes, std::span<const Operation* const
     const std::size_t end = first + 1 < count ? firsts[first + 1] : batch.size();
     for (std::size_t index = firsts[first]; index < end; ++index) {
       Piece* piece = structure == nullptr ? nullptr : structure->piece(batch[index]->piece.index);
-      hints_[index] = {scope, name_hash, structure, piece};
+      Hint& hint = hints_[index];
+      hint.scope = scope;
+      hint.name_hash = name_hash;
+      hint.structure = structure;
+      hint.piece = piece;
       core::prefetch(piece, sizeof(PieceOf<core::HashMap>));
     }
   }
@@ -90,7 +94,7 @@ void Lookahead::load_items(std::span<const Operation* const> batch) {
       if (op.once && hint.piece->once != nullptr) {
         load(hint.piece->once->log.index(), OnceLog::hash_of(op.once));
       }
-      if (op.key.empty()) continue;
+      if (hint.key.empty()) continue;
       with_items(op.piece.kind, *hint.piece,
                  [&](const auto& items) { load(items.keys(), hint.key_hash); });
     }

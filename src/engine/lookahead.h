@@ -7,6 +7,7 @@
 
 #include "engine/operation.h"
 #include "engine/scopes.h"
+#include "engine/serials.h"
 
 namespace mayfly::engine {
 
@@ -14,6 +15,7 @@ namespace mayfly::engine {
 struct Hint {
   ScopeState* scope = nullptr;
   std::uint64_t name_hash = 0;
+  std::string_view key;  // the operation's, or an id made for an Add that has none
   // These two hold while Commons::layout stays the same. Without a piece there is no key hash.
   Structure* structure = nullptr;
   Piece* piece = nullptr;
@@ -31,14 +33,20 @@ class Lookahead {
  public:
   static constexpr std::size_t kBatch = 32;
 
-  std::span<Hint> prepare(Scopes& scopes, std::span<const Operation* const> batch);
+  Lookahead(Scopes& scopes, Serials& serials) : scopes_(scopes), serials_(serials) {}
+
+  // `now` only matters for making ids.
+  std::span<Hint> prepare(std::span<const Operation* const> batch, Millis now = 0);
 
  private:
-  void find_structures(Scopes& scopes, std::span<const Operation* const> batch);
+  void find_structures(std::span<const Operation* const> batch);
   void load_items(std::span<const Operation* const> batch);
   void load_paths(std::span<const Operation* const> batch);
 
+  Scopes& scopes_;
+  Serials& serials_;
   std::array<Hint, kBatch> hints_;
+  std::array<Serials::IdRoom, kBatch> ids_;
   std::vector<core::OrderIndex::Descent> descents_;
   std::array<core::Position, kBatch> positions_;
 };

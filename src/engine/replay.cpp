@@ -170,7 +170,7 @@ class Replayer {
     std::array<const Operation*, Lookahead::kBatch> searches{};
     std::ranges::transform(puts, searches.begin(), [](const Put& put) { return &put.search; });
     if (puts.size() > 1)
-      space_.lookahead.prepare(space_.scopes, std::span(searches).first(puts.size()));
+      space_.lookahead.prepare(std::span(searches).first(puts.size()));
     for (const Put& put : puts) make(put);
   }
 

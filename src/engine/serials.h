@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cstdint>
+#include <string_view>
 
 #include "core/hash.h"
 #include "engine/operation.h"
@@ -29,6 +32,16 @@ class Serials {
 
   std::uint64_t next_etag(Millis now) {
     return last_ = std::max(last_, (static_cast<std::uint64_t>(now) << 20) + lead_) + 1;
+  }
+
+  // An id for a queue item that piece_of() places in the piece of `add`.
+  using IdRoom = std::array<char, 16>;
+  std::string_view next_id(const Operation& add, Millis now, IdRoom& room) {
+    for (;;) {
+      const std::string_view id(room.data(), std::to_chars(room.begin(), room.end(), next_etag(now), 16).ptr);
+      const bool is_sharded = add.shards > 1 && add.piece.index < add.shards;
+      if (!is_sharded || piece_of(id, add.shards) == add.piece.index) return id;
+    }
   }
 
   Receipt next_receipt() {

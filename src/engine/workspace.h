@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -22,13 +21,13 @@ struct Workspace {
   Scopes scopes;
   Serials serials;
   std::string growth_refusal;
-  Lookahead lookahead;
+  Lookahead lookahead{scopes, serials};
 
   // What a piece that does not exist reads as.
   std::tuple<core::HashMap, core::SortedMap, core::Queue> absent;
 
   std::string text;
-  std::array<char, 16> id{};
+  Serials::IdRoom id{};
   core::ItemView item;
   std::vector<core::ItemView> items;
   std::vector<core::Item*> chosen;

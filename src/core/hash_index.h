@@ -45,7 +45,7 @@ class HashIndex {
   void prefetch_tags(std::uint64_t hash) const {
     if (!empty()) segment_of(hash).prefetch_tags(hash);
   }
-  const Slot* prefetch_slot(std::uint64_t hash) const {
+  Slot* prefetch_slot(std::uint64_t hash) const {
     return empty() ? nullptr : segment_of(hash).prefetch_slot(hash);
   }
 

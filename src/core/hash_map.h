@@ -35,10 +35,11 @@ class HashMap {
   }
   bool has_dead() const { return (has_lone() ? 1 : index_.size()) != live_items_; }
 
-  // `hash` is the key's under hash_seed().
-  Place find(std::string_view key, std::uint64_t hash) {
+  // `hash` is the key's under hash_seed(). `likely` is null or a slot in use, and is tried first.
+  Place find(std::string_view key, std::uint64_t hash, Entry* likely = nullptr) {
     const auto matches = [&](const Item* item) { return item->key() == key; };
-    Entry* entry = has_lone() && matches(lone_.get()) ? &lone_ : index_.find(hash, matches);
+    if (has_lone()) likely = &lone_;
+    Entry* entry = likely != nullptr && matches(likely->get()) ? likely : index_.find(hash, matches);
     return entry == nullptr ? Place{hash} : Place{hash, entry, entry->get(), entry->stamp};
   }
   static ItemView view(const Place& place) { return view(*place.slot); }

@@ -62,8 +62,8 @@ class Segment {
 
   // Starts loading the slot that most likely holds `hash`, and returns it. If there is none, starts
   // loading the one that would take it.
-  const Slot* prefetch_slot(std::uint64_t hash) {
-    const Slot* slot = find(hash, [](const void*) { return true; });
+  Slot* prefetch_slot(std::uint64_t hash) {
+    Slot* slot = find(hash, [](const void*) { return true; });
     const std::uint32_t group = home(hash);
     prefetch(slot != nullptr ? slot : slot_at(group, match(group, 0) | 1U << kWidth), sizeof(Slot));
     return slot;

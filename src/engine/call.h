@@ -111,7 +111,12 @@ class Call {
   template <class Items>
   Items::Place find() {
     if (hint_.piece == nullptr) return find<Items>(hint_.key);
-    return items_of<Items>(*hint_.piece).find(hint_.key, hint_.key_hash);
+    Items& all = items_of<Items>(*hint_.piece);
+    if constexpr (std::is_same_v<Items, core::HashMap>) {
+      return all.find(hint_.key, hint_.key_hash, hint_.likely);
+    } else {
+      return all.find(hint_.key, hint_.key_hash);
+    }
   }
 
   // The deadline that the operation asks for, given the one of a live item that is there.

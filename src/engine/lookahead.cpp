@@ -79,6 +79,7 @@ void Lookahead::find_structures(std::span<const Operation* const> batch) {
       hint.name_hash = name_hash;
       hint.structure = structure;
       hint.piece = piece;
+      hint.likely = nullptr;
       core::prefetch(piece, sizeof(PieceOf<core::HashMap>));
     }
   }
@@ -92,24 +93,27 @@ void Lookahead::load_items(std::span<const Operation* const> batch) {
       const Hint& hint = hints_[index];
       if (hint.piece == nullptr) continue;
       if (op.once && hint.piece->once != nullptr) {
-        load(hint.piece->once->log.index(), OnceLog::hash_of(op.once));
+        load(index, hint.piece->once->log.index(), OnceLog::hash_of(op.once));
       }
       if (hint.key.empty()) continue;
       with_items(op.piece.kind, *hint.piece,
-                 [&](const auto& items) { load(items.keys(), hint.key_hash); });
+                 [&](const auto& items) { load(index, items.keys(), hint.key_hash); });
     }
   };
-  for_each_search([](const auto& index, std::uint64_t hash) { index.prefetch_tags(hash); });
+  for_each_search([](std::size_t, const auto& keys, std::uint64_t hash) { keys.prefetch_tags(hash); });
 
   std::array<const core::Entry*, kBatch> entries;
   std::array<const core::Ref*, 2 * kBatch> refs;
   std::size_t entry_count = 0;
   std::size_t ref_count = 0;
-  for_each_search([&]<class Slot>(const core::HashIndex<Slot>& index, std::uint64_t hash) {
-    const Slot* slot = index.prefetch_slot(hash);
+  std::size_t leading_gets = 0;
+  while (leading_gets < batch.size() && batch[leading_gets]->verb == Verb::Get) ++leading_gets;
+  for_each_search([&]<class Slot>(std::size_t index, const core::HashIndex<Slot>& keys, std::uint64_t hash) {
+    Slot* slot = keys.prefetch_slot(hash);
     if (slot == nullptr) return;
     if constexpr (std::is_same_v<Slot, core::Entry>) {
       entries[entry_count++] = slot;
+      if (index < leading_gets) hints_[index].likely = slot;
     } else {
       refs[ref_count++] = slot;
     }

@@ -20,6 +20,8 @@ struct Hint {
   Structure* structure = nullptr;
   Piece* piece = nullptr;
   std::uint64_t key_hash = 0;
+  // Where a hash map most likely has the key. Only for a Get that no change can come before.
+  core::Entry* likely = nullptr;
 };
 
 // The ids of windows in a scope's table.

@@ -16,7 +16,7 @@ namespace {
 
 // A full node shares with a neighbour that has this much room, which keeps nodes fuller than
 // splitting alone, whatever order items come in.
-constexpr std::size_t kWorthSharing = 4;
+constexpr std::size_t kWorthSharing = 7;
 
 void prefetch_entries(const Node* leaf) {
   prefetch(leaf);

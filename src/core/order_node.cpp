@@ -236,11 +236,18 @@ void Inner::divide(Heap& heap, std::size_t left, std::size_t left_size, Fences o
   const std::size_t right_size = one->size + other->size - left_size;
   const bool left_gains = left_size > one->size;
   const bool mixed = one->skip != other->skip;
+  for (std::size_t index = std::max<std::size_t>(left, 1); index <= right + 1 && index < size; ++index) {
+    prefetch(separators[index]);
+  }
 
   if (height == 1) {
     shift(one->slices(), one->size, other->slices(), other->size, left_size);
     shift(as_leaf(one).entries().data(), one->size, as_leaf(other).entries().data(), other->size,
           left_size);
+    if (right_size > 0) {
+      prefetch(as_leaf(one).entries().data()[left_size - 1].get(), 48);
+      prefetch(as_leaf(other).entries().data()[0].get(), 48);
+    }
     if (separators[right] != nullptr) heap.release(separators[right]);
   } else {
     as_inner(other).separators[0] = separators[right];

@@ -86,7 +86,9 @@ template <class Map>
 void Call::set() {
   const auto place = find<Map>();
   const bool replaces = place.lives_at(now_);
-  if (replaces && op_.condition != Condition::Always) {
+  if (op_.condition == Condition::IfPresent) {
+    if (!replaces) return;
+  } else if (replaces && op_.condition != Condition::Always) {
     const SortKey held = Map::view(place).sort_key;
     const bool higher = op_.condition == Condition::IfHigher;
     if (higher ? op_.sort_key <= held : op_.sort_key >= held) return;

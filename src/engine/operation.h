@@ -63,7 +63,7 @@ enum class Verb : std::uint8_t {
   Scopes,  // the whole store -> scopes: those that hold anything
 };
 
-enum class Condition : std::uint8_t { Always, IfHigher, IfLower };
+enum class Condition : std::uint8_t { Always, IfHigher, IfLower, IfPresent };
 
 enum class Metering : std::uint8_t {
   Full,

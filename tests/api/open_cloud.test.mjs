@@ -130,6 +130,18 @@ describe("Open Cloud", () => {
     assert.ok(secondsLeft(renewed) > 8000);
   });
 
+  test("an update of every field needs the item, unless it may be missing", async () => {
+    const item = "/sorted-maps/whole/items/k";
+    const body = (value) => ({ value, ttl: "60s", numericSortKey: value });
+    await refused(["PATCH", item, body(1)], 404, "NOT_FOUND", /^NoItemFound/);
+    await refused(["GET", item], 404, "NOT_FOUND", /^NoItemFound/);
+    const first = await ok("PATCH", `${item}?allowMissing=true`, body(2));
+    const second = await ok("PATCH", item, body(1));
+    assert.deepEqual([second.value, second.numericSortKey], [1, 1]);
+    await refused(["PATCH", item, { ...body(3), etag: first.etag }], 409, "ABORTED", /etag/);
+    assert.deepEqual(await ok("GET", item), second);
+  });
+
   test("concurrent updates of different fields lose neither", async () => {
     const item = "/sorted-maps/raced/items/k?allowMissing=true";
     await ok("PATCH", item, { value: 0 });

@@ -66,6 +66,11 @@ struct Patch {
     return command;
   }
 
+  // Whether nothing of the old item matters. Never in a hash map, where an update costs a read too.
+  bool replaces_all() const {
+    return has_value && has_ttl && !etag && write.op.sort_key != core::SortKey{};
+  }
+
   Command write;
   bool has_value = false;
   bool has_ttl = false;
@@ -146,6 +151,15 @@ Task<> update_item(http::Exchange& exchange, Kind kind) {
   if (call.refused()) co_return;
 
   co_await call.meet_others(patch.write);
+  if (patch.replaces_all()) {
+    patch.write.op.verb = engine::Verb::Set;
+    if (!patch.allow_missing) patch.write.op.condition = engine::Condition::IfPresent;
+    const engine::OwnedResult result = co_await exchange.session.call(patch.write);
+    if (call.failed(result)) co_return;
+    if (!result.done) co_return call.not_found(kNoSuchItem);
+    co_return respond(exchange, patch.write, written_by(patch.write, result));
+  }
+
   const Command read{
       .spec = command::find(item_command(kind)),
       .needs = patch.write.needs,

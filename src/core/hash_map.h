@@ -39,7 +39,8 @@ class HashMap {
   Place find(std::string_view key, std::uint64_t hash, Entry* likely = nullptr) {
     const auto matches = [&](const Item* item) { return item->key() == key; };
     if (has_lone()) likely = &lone_;
-    Entry* entry = likely != nullptr && matches(likely->get()) ? likely : index_.find(hash, matches);
+    Entry* entry =
+        likely != nullptr && matches(likely->get()) ? likely : index_.find(hash, matches);
     return entry == nullptr ? Place{hash} : Place{hash, entry, entry->get(), entry->stamp};
   }
   static ItemView view(const Place& place) { return view(*place.slot); }

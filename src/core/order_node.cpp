@@ -236,7 +236,8 @@ void Inner::divide(Heap& heap, std::size_t left, std::size_t left_size, Fences o
   const std::size_t right_size = one->size + other->size - left_size;
   const bool left_gains = left_size > one->size;
   const bool mixed = one->skip != other->skip;
-  for (std::size_t index = std::max<std::size_t>(left, 1); index <= right + 1 && index < size; ++index) {
+  for (std::size_t index = std::max<std::size_t>(left, 1); index <= right + 1 && index < size;
+       ++index) {
     prefetch(separators[index]);
   }
 

@@ -62,10 +62,10 @@ void Call::open_gauges() {
   const bool limited =
       limits_.piece_units != kUnlimited || (!is_hashed && limits_.structure_units != kUnlimited);
   if (limited && !op_.piece.name.empty()) {
-    piece_gauge_ = scope_.windows().open(piece_window(op_, hint_.name_hash), now_);
+    piece_gauge_ = scope_.windows().open(core::mix(hint_.name_hash + op_.piece.index), now_);
   }
   if (key_limit_of(op_, limits_) != kUnlimited) {
-    key_gauge_ = scope_.windows().open(key_window(op_, hint_.name_hash), now_);
+    key_gauge_ = scope_.windows().open(hint_.key_window, now_);
   }
 }
 

@@ -12,14 +12,6 @@ bool share_structure(const PieceId& one, const PieceId& other) {
 
 }  // namespace
 
-std::uint64_t piece_window(const Operation& op, std::uint64_t name_hash) {
-  return core::mix(name_hash + op.piece.index);
-}
-
-std::uint64_t key_window(const Operation& op, std::uint64_t name_hash) {
-  return core::hash_of(op.key, name_hash + (traits_of(op.verb).writes ? 1 : 0));
-}
-
 std::span<Hint> Lookahead::prepare(std::span<const Operation* const> batch, Millis now) {
   find_structures(batch);
   const core::Context& context = scopes_.commons.context;
@@ -27,9 +19,11 @@ std::span<Hint> Lookahead::prepare(std::span<const Operation* const> batch, Mill
     const Operation& op = *batch[index];
     Hint& hint = hints_[index];
     if (key_limit_of(op, *op.limits) != kUnlimited) {
-      hint.scope->windows().prefetch(key_window(op, hint.name_hash));
+      hint.key_window = core::hash_of(op.key, hint.name_hash + (traits_of(op.verb).writes ? 1 : 0));
+      hint.scope->windows().prefetch(hint.key_window);
     }
-    hint.key = op.verb == Verb::Add && op.key.empty() ? serials_.next_id(op, now, ids_[index]) : op.key;
+    hint.key =
+        op.verb == Verb::Add && op.key.empty() ? serials_.next_id(op, now, ids_[index]) : op.key;
     if (hint.piece == nullptr || hint.key.empty()) continue;
     with_items(op.piece.kind, *hint.piece, [&](const auto& items) {
       hint.key_hash = core::hash_of(hint.key, items.hash_seed(context));
@@ -100,7 +94,8 @@ void Lookahead::load_items(std::span<const Operation* const> batch) {
                  [&](const auto& items) { load(index, items.keys(), hint.key_hash); });
     }
   };
-  for_each_search([](std::size_t, const auto& keys, std::uint64_t hash) { keys.prefetch_tags(hash); });
+  for_each_search(
+      [](std::size_t, const auto& keys, std::uint64_t hash) { keys.prefetch_tags(hash); });
 
   std::array<const core::Entry*, kBatch> entries;
   std::array<const core::Ref*, 2 * kBatch> refs;
@@ -108,16 +103,17 @@ void Lookahead::load_items(std::span<const Operation* const> batch) {
   std::size_t ref_count = 0;
   std::size_t leading_gets = 0;
   while (leading_gets < batch.size() && batch[leading_gets]->verb == Verb::Get) ++leading_gets;
-  for_each_search([&]<class Slot>(std::size_t index, const core::HashIndex<Slot>& keys, std::uint64_t hash) {
-    Slot* slot = keys.prefetch_slot(hash);
-    if (slot == nullptr) return;
-    if constexpr (std::is_same_v<Slot, core::Entry>) {
-      entries[entry_count++] = slot;
-      if (index < leading_gets) hints_[index].likely = slot;
-    } else {
-      refs[ref_count++] = slot;
-    }
-  });
+  for_each_search(
+      [&]<class Slot>(std::size_t index, const core::HashIndex<Slot>& keys, std::uint64_t hash) {
+        Slot* slot = keys.prefetch_slot(hash);
+        if (slot == nullptr) return;
+        if constexpr (std::is_same_v<Slot, core::Entry>) {
+          entries[entry_count++] = slot;
+          if (index < leading_gets) hints_[index].likely = slot;
+        } else {
+          refs[ref_count++] = slot;
+        }
+      });
   for (const auto* entry : std::span(entries).first(entry_count)) core::prefetch(entry->get(), 96);
   for (const auto* ref : std::span(refs).first(ref_count)) core::Item::prefetch(ref->get());
 }

@@ -15,7 +15,8 @@ namespace mayfly::engine {
 struct Hint {
   ScopeState* scope = nullptr;
   std::uint64_t name_hash = 0;
-  std::string_view key;  // the operation's, or an id made for an Add that has none
+  std::string_view key;          // the operation's, or an id made for an Add that has none
+  std::uint64_t key_window = 0;  // its id in the scope's table, if the key has a limit
   // These two hold while Commons::layout stays the same. Without a piece there is no key hash.
   Structure* structure = nullptr;
   Piece* piece = nullptr;
@@ -23,10 +24,6 @@ struct Hint {
   // Where a hash map most likely has the key. Only for a Get that no change can come before.
   core::Entry* likely = nullptr;
 };
-
-// The ids of windows in a scope's table.
-std::uint64_t piece_window(const Operation& op, std::uint64_t name_hash);
-std::uint64_t key_window(const Operation& op, std::uint64_t name_hash);
 
 // Finds the pieces of a batch of operations, and brings what they will touch into the cache. It
 // goes through the batch once for each pointer to follow, so that all the misses of a stage

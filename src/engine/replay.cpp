@@ -169,8 +169,7 @@ class Replayer {
     const std::span<const Put> puts = std::span(puts_).first(std::exchange(waiting_, 0));
     std::array<const Operation*, Lookahead::kBatch> searches{};
     std::ranges::transform(puts, searches.begin(), [](const Put& put) { return &put.search; });
-    if (puts.size() > 1)
-      space_.lookahead.prepare(std::span(searches).first(puts.size()));
+    if (puts.size() > 1) space_.lookahead.prepare(std::span(searches).first(puts.size()));
     for (const Put& put : puts) make(put);
   }
 

@@ -38,7 +38,8 @@ class Serials {
   using IdRoom = std::array<char, 16>;
   std::string_view next_id(const Operation& add, Millis now, IdRoom& room) {
     for (;;) {
-      const std::string_view id(room.data(), std::to_chars(room.begin(), room.end(), next_etag(now), 16).ptr);
+      const std::string_view id(room.data(),
+                                std::to_chars(room.begin(), room.end(), next_etag(now), 16).ptr);
       const bool is_sharded = add.shards > 1 && add.piece.index < add.shards;
       if (!is_sharded || piece_of(id, add.shards) == add.piece.index) return id;
     }

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/engine.h"
-
 namespace mayfly::engine {
 namespace {
 
@@ -104,20 +102,8 @@ void WindowTable::Gauge::charge(Millis now, std::int64_t units) const {
   newest = static_cast<std::uint32_t>(std::min<std::int64_t>(newest + units, UINT32_MAX));
 }
 
-WindowTable::WindowTable() : heap_(system_allocator()) {}
-
-WindowTable::~WindowTable() {
-  core::Budget budget = kUnlimited;
-  index_.dispose(heap_, budget, false);
-}
-
-namespace {
-
-// An Exact starts with its id.
-constexpr core::Hasher kHasher{
-    [](const void* exact, std::uint64_t) { return *static_cast<const std::uint64_t*>(exact); }};
-
-}  // namespace
+WindowTable::WindowTable() = default;
+WindowTable::~WindowTable() = default;
 
 WindowTable::Coarse& WindowTable::coarse_of(std::uint64_t id) const {
   return coarse_[(id >> 32) % kCoarseCounters];
@@ -125,14 +111,13 @@ WindowTable::Coarse& WindowTable::coarse_of(std::uint64_t id) const {
 
 WindowTable::Gauge WindowTable::open(std::uint64_t id, Millis now) {
   Gauge gauge;
-  const auto is_it = [&](const void* exact) { return static_cast<const Exact*>(exact)->id == id; };
-  if (const core::Ref* slot = index_.find(id, is_it)) {
-    gauge.exact_ = static_cast<Exact*>(slot->get());
+  if (const auto found = index_.find(id); found != index_.end()) {
+    gauge.exact_ = found->second;
   } else if (to_check_.size() < kMostExact) {
     const bool shares = coarse_ != nullptr && coarse_of(id).used(now) > 0;
     auto exact = std::make_unique<Exact>(id, shares ? now + kMinute : 0);
     gauge.exact_ = exact.get();
-    index_.insert(heap_, kHasher, id, exact.get());
+    index_.emplace(id, exact.get());
     to_check_.emplace_back(now + kMinute, std::move(exact));
   } else {
     if (coarse_ == nullptr) coarse_ = std::make_unique<Coarse[]>(kCoarseCounters);
@@ -145,7 +130,6 @@ WindowTable::Gauge WindowTable::open(std::uint64_t id, Millis now) {
 }
 
 void WindowTable::prefetch(std::uint64_t id) const {
-  index_.prefetch_tags(id);
   if (coarse_ != nullptr) core::prefetch(&coarse_of(id));
 }
 
@@ -161,8 +145,7 @@ void WindowTable::sweep(Millis now, core::Budget& budget) {
       to_check_.emplace_back(now + kMinute, std::move(exact));
       continue;
     }
-    core::Ref* slot = index_.find(exact->id, [&](const void* one) { return one == exact.get(); });
-    index_.erase(heap_, kHasher, exact->id, slot);
+    index_.erase(exact->id);
   }
 }
 

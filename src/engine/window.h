@@ -1,13 +1,14 @@
 #pragma once
 
 #include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <deque>
 #include <memory>
 #include <vector>
 
 #include "base/time.h"
-#include "core/hash_index.h"
+#include "core/heap.h"
 
 namespace mayfly::engine {
 
@@ -77,8 +78,7 @@ class WindowTable {
  private:
   Coarse& coarse_of(std::uint64_t id) const;
 
-  core::Heap heap_;
-  core::HashIndex<core::Ref> index_;
+  boost::unordered_flat_map<std::uint64_t, Exact*> index_;
   std::deque<std::pair<Millis, std::unique_ptr<Exact>>> to_check_;
   std::unique_ptr<Coarse[]> coarse_;
   Millis coarse_ends_ = kNever;

@@ -196,7 +196,7 @@ void Call::compare_set_many() {
   }
 }
 
-// The key's rank, counted from 0, among the items of the map's other shards.
+// How many items of the map's other shards are ahead of `position`.
 std::size_t Call::rank_in_other_shards(std::string_view position) {
   std::size_t ahead = 0;
   Structure& structure = *piece_.structure();

@@ -66,6 +66,10 @@ std::int64_t settle_below(Link& link, Millis now) {
 
   constexpr std::size_t kAhead = 6;
   const std::span<Link> children(as_inner(link.node).links, link.node->size);
+  // Walks of the page tables overlap only if they are started back to back.
+  for (const Link& child : children) {
+    if (child.earliest <= now) prefetch(child.node);
+  }
   std::int64_t lost = 0;
   for (std::size_t index = 0; index < children.size() + kAhead; ++index) {
     if (link.node->height == 1 && index < children.size() && children[index].earliest <= now) {

@@ -64,11 +64,9 @@ void HashIndex<Slot>::erase(Heap& heap, Hasher hasher,
 template <class Slot>
 bool HashIndex<Slot>::dispose(Heap& heap, Budget& budget, bool owns) {
   const auto free_segment = [&](Block* segment) {
-    for (std::size_t slot = 0; owns && slot < segment->capacity; ++slot) {
-      if (segment->is_used(slot)) prefetch(segment->slots()[slot].get());
-    }
-    for (std::size_t slot = 0; owns && slot < segment->capacity; ++slot) {
-      if (segment->is_used(slot)) heap.release(segment->slots()[slot].get());
+    if (owns) {
+      segment->for_each([](const Slot& slot) { prefetch(slot.get()); });
+      segment->for_each([&](const Slot& slot) { heap.release(slot.get()); });
     }
     budget -= owns ? segment->size + 1 : 4;
     heap.release(segment);

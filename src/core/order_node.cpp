@@ -9,22 +9,6 @@
 namespace mayfly::core::order {
 namespace {
 
-std::uint64_t slice_of(std::string_view position, std::size_t skip) {
-  if (position.size() >= skip + 8) return load_big_endian(position.data() + skip);
-  if (position.size() <= skip) return 0;
-  const std::size_t missing = 8 * (skip + 8 - position.size());
-  if (position.size() >= 8)
-    return load_big_endian(position.data() + position.size() - 8) << missing;
-  std::uint64_t slice = 0;
-  for (const char byte : position.substr(skip))
-    slice = slice << 8 | static_cast<std::uint8_t>(byte);
-  return slice << missing;
-}
-
-std::size_t common_prefix(std::string_view one, std::string_view other) {
-  return static_cast<std::size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
-}
-
 // The first index from `first` on whose slice is not `before`. It has no branch to mispredict.
 template <class Before>
 std::size_t search(const Node& node, std::size_t first, Before before) {

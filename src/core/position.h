@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -46,6 +47,23 @@ inline char* put_big_endian(char* at, std::uint64_t bits) {
   bits = __builtin_bswap64(bits);
   __builtin_memcpy(at, &bits, sizeof bits);
   return at + sizeof bits;
+}
+
+// Up to 8 bytes from `skip` on, padded with zeros, as a number that compares like them.
+inline std::uint64_t slice_of(std::string_view position, std::size_t skip) {
+  if (position.size() >= skip + 8) return load_big_endian(position.data() + skip);
+  if (position.size() <= skip) return 0;
+  const std::size_t missing = 8 * (skip + 8 - position.size());
+  if (position.size() >= 8)
+    return load_big_endian(position.data() + position.size() - 8) << missing;
+  std::uint64_t slice = 0;
+  for (const char byte : position.substr(skip))
+    slice = slice << 8 | static_cast<std::uint8_t>(byte);
+  return slice << missing;
+}
+
+inline std::size_t common_prefix(std::string_view one, std::string_view other) {
+  return static_cast<std::size_t>(std::ranges::mismatch(one, other).in1 - one.begin());
 }
 
 // Doubles as unsigned numbers in the same order, and back.

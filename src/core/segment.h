@@ -44,6 +44,7 @@ class Segment {
       }
     }
   }
+  void for_each(auto visit) { for_each_tagged(1, UINT8_MAX, visit); }
   bool is_full() const { return size >= capacity - (capacity > kWidth ? capacity / 10 : 0); }
 
   template <class Matches>

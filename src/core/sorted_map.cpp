@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/hash_order.h"
+#include "core/position_sort.h"
 
 namespace mayfly::core {
 namespace {
@@ -59,14 +60,17 @@ void SortedMap::put(Context& context, const Place& place, const ItemView& fields
     return item;
   };
 
-  if (place.item != nullptr && place.item->position() == position.view()) {
-    Entry& entry = order_.restamp(place.item, stamp);
-    entry.item = write();
-    return;
+  const bool is_ordered = !is_unordered();
+  if (is_ordered && place.item != nullptr) {
+    if (place.item->position() == position.view()) {
+      Entry& entry = order_.restamp(place.item, stamp);
+      entry.item = write();
+      return;
+    }
+    order_.erase(context.heap, {&place.item, 1});
   }
-  if (place.item != nullptr) order_.erase(context.heap, {&place.item, 1});
   Item* item = write();
-  order_.insert(context.heap, item, stamp);
+  if (is_ordered) order_.insert(context.heap, item, stamp);
   if (place.item != nullptr) return;
 
   if (!keys_.empty()) return keys_.insert(context, place.hash, item);
@@ -78,13 +82,24 @@ void SortedMap::put(Context& context, const Place& place, const ItemView& fields
 
 void SortedMap::set_deadline(const Place& place, Millis deadline) {
   const Stamp stamp(deadline, place.stamp.weight());
-  order_.restamp(place.item, stamp);
+  if (!is_unordered()) order_.restamp(place.item, stamp);
   place.item->set_stamp(stamp);
 }
 
 void SortedMap::erase(Context& context, const Place& place) {
-  order_.erase(context.heap, {&place.item, 1});
+  if (!is_unordered()) order_.erase(context.heap, {&place.item, 1});
   keys_.discard(context, {&place.item, 1});
+}
+
+void SortedMap::postpone_order(Context& context) {
+  if (keys_.empty() || order_.empty()) return;
+  std::vector<Item*>& items = context.scratch();
+  order_.collect_from({}, SIZE_MAX, items);
+  order_.erase(context.heap, items);
+}
+
+void SortedMap::restore_order(Context& context) {
+  sort_by_position(keys_, [&](Item* item) { order_.append(context.heap, item, item->stamp()); });
 }
 
 SortedMap::Ranks SortedMap::between(const Bound* lower, const Bound* upper) const {
@@ -144,7 +159,7 @@ bool SortedMap::reclaim(Context& context, Millis due, Millis now, Budget& budget
 }
 
 bool SortedMap::dispose(Context& context, Budget& budget) {
-  return keys_.dispose(context.heap, budget, false) && order_.dispose(context.heap, budget);
+  return keys_.dispose(context.heap, budget, is_unordered()) && order_.dispose(context.heap, budget);
 }
 
 }  // namespace mayfly::core

@@ -33,7 +33,7 @@ class SortedMap {
   const KeyIndex& keys() const { return keys_; }
   const OrderIndex& order() const { return order_; }
 
-  bool empty() const { return order_.empty(); }
+  bool empty() const { return order_.empty() && keys_.empty(); }
   Tally live() const { return order_.live(); }
   Millis earliest() const { return order_.earliest(); }
   bool has_dead() const { return order_.has_dead(); }
@@ -44,6 +44,12 @@ class SortedMap {
   void put(Context& context, const Place& place, const ItemView& fields);
   void set_deadline(const Place& place, Millis deadline);
   void erase(Context& context, const Place& place);
+
+  // Sorting all items once is faster than placing each. While a map is unordered its items do not
+  // count, and are found only by key. A small map stays ordered. It must never have been settled.
+  void postpone_order(Context& context);
+  bool is_unordered() const { return order_.empty() && !keys_.empty(); }
+  void restore_order(Context& context);
 
   // These need the map settled. Either bound may be null.
   Ranks between(const Bound* lower, const Bound* upper) const;

@@ -74,7 +74,15 @@ Millis Engine::next_due() const { return state_->scopes.next_due(); }
 void Engine::refuse_growth(std::string reason) { state_->growth_refusal = std::move(reason); }
 std::int64_t Engine::memory_used() const { return state_->scopes.memory_used(); }
 
-Expected<> Engine::apply(std::string_view effects) { return replay(*state_, effects); }
+Expected<> Engine::apply(std::string_view effects) {
+  return replay(*state_, effects, Ordering::AtOnce);
+}
+
+Expected<> Engine::restore(std::string_view effects) {
+  return replay(*state_, effects, Ordering::Postponed);
+}
+
+void Engine::finish_restore() { restore_order(*state_); }
 
 void Engine::begin_snapshot() { state_->snapshot = {}; }
 

@@ -70,6 +70,9 @@ class Engine {
 
   // Replays whole effects. Ignores limits, expires nothing and emits nothing.
   Expected<> apply(std::string_view effects);
+  // The same but faster, for filling a new engine. Nothing may run before finish_restore().
+  Expected<> restore(std::string_view effects);
+  void finish_restore();
 
   // A walk over all state, with changes allowed between its slices. Applying the slices, and then
   // every effect emitted since the walk began, gives the present state. One walk at a time.

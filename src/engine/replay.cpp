@@ -20,8 +20,8 @@ using core::SortedMap;
 // piece that is not there is no error: a snapshot is newer than the start of its log.
 class Replayer {
  public:
-  Replayer(Workspace& space, std::string_view effects)
-      : space_(space), context_(space.scopes.commons.context), in_(effects) {}
+  Replayer(Workspace& space, std::string_view effects, Ordering ordering)
+      : space_(space), context_(space.scopes.commons.context), in_(effects), ordering_(ordering) {}
 
   Expected<> run() {
     const std::size_t size = in_.remaining();
@@ -157,8 +157,9 @@ class Replayer {
     if (!in_.ok()) return;
 
     put.seed = seed_;
-    // A run of puts is a snapshot's, which is in order, so that only its keys are far apart.
-    put.search.verb = std::exchange(follows_put_, true) ? Verb::Get : Verb::Set;
+    // A run of puts is a dump's, which is in order, so that only its keys are far apart.
+    const bool only_keys = std::exchange(follows_put_, true) || ordering_ == Ordering::Postponed;
+    put.search.verb = only_keys ? Verb::Get : Verb::Set;
     put.search.piece = *selected_;
     put.search.key = item.key;
     put.search.sort_key = item.sort_key;
@@ -188,6 +189,7 @@ class Replayer {
       map.put(context_, find(map, item.key), item);
     } else if (id_.kind == Kind::SortedMap) {
       auto& map = items_of<SortedMap>(piece);
+      if (ordering_ == Ordering::Postponed) map.postpone_order(context_);
       map.put(context_, find(map, item.key), item);
     } else {
       auto& queue = items_of<Queue>(piece);
@@ -268,6 +270,7 @@ class Replayer {
   Workspace& space_;
   core::Context& context_;
   ByteReader in_;
+  Ordering ordering_;
 
   // What the last Piece record said.
   std::optional<PieceId> selected_;
@@ -286,8 +289,27 @@ class Replayer {
 
 }  // namespace
 
-Expected<> replay(Workspace& space, std::string_view effects) {
-  return Replayer(space, effects).run();
+Expected<> replay(Workspace& space, std::string_view effects, Ordering ordering) {
+  return Replayer(space, effects, ordering).run();
+}
+
+void restore_order(Workspace& space) {
+  for (auto& entry : space.scopes.all()) {
+    ScopeState& scope = entry.second;
+    for (Structure& structure : scope.by_name()) {
+      if (structure.kind != Kind::SortedMap) continue;
+      scope.freshen(structure);
+      structure.for_each_index([&](std::uint8_t index) {
+        SortedMap& map = items_of<SortedMap>(*structure.piece(index));
+        if (!map.is_unordered()) return;
+        const PieceId id = scope.id_of(structure, index);
+        OpenPiece piece(scope, id, &structure);
+        map.restore_order(space.scopes.commons.context);
+        piece.close(0);
+      });
+    }
+    space.scopes.reschedule(scope);
+  }
 }
 
 }  // namespace mayfly::engine

@@ -31,6 +31,7 @@ class Recovery {
     }
     Generation generation = history_.first;
     while (replay_log(generation)) ++generation;
+    shared_.engine.finish_restore();
     if (state_) note_time(state_->mark().stamp, state_->mark().synced);
     shared_.clock.resume(latest_.time, latest_.skew);
     return take_over(generation);
@@ -85,7 +86,7 @@ class Recovery {
     if (!start) return false;
     RecordReader reader(file, end = *start);
     while (const std::optional<Record> record = reader.next()) {
-      if (const Expected<> applied = shared_.engine.apply(record->payload); !applied) {
+      if (const Expected<> applied = shared_.engine.restore(record->payload); !applied) {
         refuse(name, fmt::format("is damaged at byte {} ({})", end.offset, applied.error().message),
                restore_advice());
       }

@@ -141,6 +141,40 @@ TEST_P(SortedMapTest, ReclaimsEverythingInSlices) {
   EXPECT_EQ(context.heap.used(), 0);
 }
 
+TEST_P(SortedMapTest, RestoresAnOrderThatWasPostponed) {
+  for (int step = 0; step < 8000; ++step) {
+    map.postpone_order(context);
+    Row row = any_row(4000);
+    row.deadline = now + static_cast<Millis>(below(100));
+    const auto place = find(map, row.key);
+    if (place.item == nullptr || step % 4 > 1) {
+      put(row);
+    } else if (step % 4 == 1) {
+      map.set_deadline(place, model[row.key].deadline = row.deadline);
+    } else {
+      map.erase(context, place);
+      model.erase(row.key);
+    }
+  }
+  for (std::size_t zeros = 0; zeros < 100; ++zeros) {
+    put({.number = 1e9, .key = "z" + std::string(zeros, '\0'), .value = "1", .deadline = now + 1});
+  }
+  ASSERT_TRUE(map.is_unordered());
+  map.restore_order(context);
+  expect_model();
+}
+
+TEST_P(SortedMapTest, FreesTheItemsOfAnUnorderedMap) {
+  for (int step = 0; step < 2000; ++step) {
+    Row row = any_row(4000);
+    row.deadline = now + 1;
+    put(row);
+  }
+  map.postpone_order(context);
+  for (Budget budget = 100; !map.dispose(context, budget);) budget = 100;
+  EXPECT_EQ(context.heap.used(), 0);
+}
+
 INSTANTIATE_TEST_SUITE_P(Shapes, SortedMapTest,
                          ::testing::Values(Shape::Scattered, Shape::Tied, Shape::Rising,
                                            Shape::Falling, Shape::LongPrefix, Shape::Strings));

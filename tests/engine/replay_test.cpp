@@ -100,10 +100,11 @@ std::string state_of(Host& host) {
   return out.str();
 }
 
-void expect_copy(Host& original, std::string_view effects) {
+void expect_copy(Host& original, std::string_view effects, bool restoring) {
   Host copy({.seed = 99});
   copy.now = original.now;
-  ASSERT_TRUE(copy.engine.apply(effects));
+  ASSERT_TRUE(restoring ? copy.engine.restore(effects) : copy.engine.apply(effects));
+  if (restoring) copy.engine.finish_restore();
   EXPECT_TRUE(copy.effects.empty());
   ASSERT_EQ(state_of(copy), state_of(original));
 
@@ -111,6 +112,11 @@ void expect_copy(Host& original, std::string_view effects) {
   copy.maintain();
   for (const PieceId& piece : every_piece()) copy.engine.drop(piece);
   EXPECT_EQ(copy.engine.memory_used(), 0);
+}
+
+void expect_copy(Host& original, std::string_view effects) {
+  expect_copy(original, effects, false);
+  expect_copy(original, effects, true);
 }
 
 TEST(Replay, TheLogGivesTheSameStateEvenIfAppliedTwice) {

@@ -84,7 +84,8 @@ std::size_t plain_size(std::string_view text) {
   }
   if (!is_digit(text[0])) return 0;
   while (text[0] != '0' && size < most && is_digit(text[size])) ++size;
-  return size == text.size() || text[size] == ',' || text[size] == ']' ? size : 0;
+  const char next = size == text.size() ? ',' : text[size];
+  return next == ',' || next == ']' || next == '}' ? size : 0;
 }
 
 // Calls `entry` with the rest of `text` at each entry between the two marks.

@@ -30,6 +30,8 @@ struct Command {
   static constexpr std::uint8_t kWithEtags = 1;
   // Part of a request that the scope's quota has admitted: it is charged, but not checked again.
   static constexpr std::uint8_t kAdmitted = 2;
+  // Its caller has sent nothing else, so it may wait until the turn's end for other callers'.
+  static constexpr std::uint8_t kArrivedAlone = 4;
 };
 
 enum class Dialect : std::uint8_t {

@@ -94,7 +94,9 @@ void Call::set() {
     if (higher ? op_.sort_key <= held : op_.sort_key >= held) return;
   }
   store<Map>(place, op_.value, op_.sort_key);
-  result_.count = result_.done && replaces ? 1 : 0;
+  if (!result_.done) return;
+  result_.count = replaces ? 1 : 0;
+  result_.units += op_.count;
 }
 
 template <class Map>

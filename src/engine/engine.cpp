@@ -37,14 +37,6 @@ Engine::~Engine() = default;
 
 void Engine::renew_epoch(Millis now) { state_->serials.renew(now); }
 
-void Engine::prefetch(std::span<const Operation* const> operations) {
-  const auto batch = operations.first(std::min(operations.size(), Lookahead::kBatch));
-  for (const Hint& hint : state_->lookahead.prepare(batch)) {
-    // Looking may have opened the scope, which must not stay if nothing is run in it.
-    if (hint.structure == nullptr) state_->scopes.reschedule(*hint.scope);
-  }
-}
-
 void Engine::run(std::span<const Operation* const> operations, Millis now, Sink& sink) {
   Scopes& scopes = state_->scopes;
   scopes.note_operations(operations.size(), now);

@@ -54,9 +54,6 @@ class Engine {
   // skipped.
   void run(std::span<const Operation* const> operations, Millis now, Sink& sink);
 
-  // Starts loading what the first few of these operations will touch, for a run() that follows.
-  void prefetch(std::span<const Operation* const> operations);
-
   // One slice of the work that time brings: returning hidden items, reclaiming expired and cleared
   // ones. Well under a millisecond, unless thousands of operations have run since it was due. Call
   // it again at next_due().

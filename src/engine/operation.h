@@ -16,7 +16,8 @@ namespace mayfly::engine {
 // Every write of an item fills `etag` and `deadline` too.
 enum class Verb : std::uint8_t {
   // Both kinds of map.
-  Set,         // key value ttl sort_key condition -> done; count: 1 if it replaced an item
+  Set,         // key value ttl sort_key condition count (further units, if it writes) -> done;
+               // count: 1 if it replaced an item
   Get,         // key -> items: one or none
   CompareSet,  // key etag (0: absent) value ttl sort_key -> done. Otherwise items: the one that is
                // there with DataUpdateConflict, or none with NoItemFound

@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/arena.h"
 #include "base/status.h"
 #include "engine/operation.h"
 

@@ -116,9 +116,8 @@ void Connection::serve() {
     awaits_writable_ = false;
     writable_.fire();
   }
-  if (accepted_ && loop_.overfull()) return queue_serve();
+  if (must_yield()) return queue_serve();
 
-  if (socket_->readable() && wants_input()) read();
   feed_protocol();
   light_turns_ = congested() ? 0 : light_turns_ + 1;
   count_buffers();
@@ -127,7 +126,8 @@ void Connection::serve() {
   }
 }
 
-void Connection::read() {
+void Connection::take_input() {
+  if (!socket_->readable() || !wants_input() || must_yield()) return;
   std::span<char> scratch = loop_.scratch_;
   if (closing()) {
     Buffer discarded;

@@ -79,11 +79,11 @@ class Connection {
   static void accept(Loop& loop, int descriptor, const TlsContext* tls, const ProtocolFactory& make,
                      std::size_t exceeded_limit);
 
-  // The two halves of a turn. flush() calls no protocol, so nothing new is revealed by it.
+  // The steps of a turn. flush() calls no protocol, so nothing new is revealed by it.
+  void take_input();
   void serve();
   void flush();
 
-  void read();
   void feed_protocol();
   Task<> await(Task<> task);
   void refuse(Refusal refusal, std::string_view message);
@@ -96,6 +96,7 @@ class Connection {
   bool mid_request() const;
   bool unsent() const;
   bool paused() const { return accepted_ && congested(); }
+  bool must_yield() const { return accepted_ && loop_.overfull(); }
   bool wants_input() const;
   std::size_t input_limit() const;
   void queue_serve();

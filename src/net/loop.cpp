@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <system_error>
 #include <utility>
 
@@ -16,6 +17,7 @@ namespace {
 
 constexpr std::size_t kReadBytes = std::size_t{64} << 10;
 constexpr std::size_t kGrowthPerTurn = std::size_t{4} << 20;
+constexpr std::size_t kReadTogether = 32;
 constexpr Millis kSweepInterval = 100;
 
 thread_local const Loop* running_loop = nullptr;
@@ -143,7 +145,13 @@ void Loop::turn() {
   // A burst of requests for huge replies takes many turns. Clients that have long asked for little
   // do not queue behind it, and since they leave the allowance unused they starve nobody.
   if (crowded_) std::ranges::stable_sort(in_hand_, std::greater(), &Connection::light_turns_);
-  for (Connection* connection : in_hand_) connection->serve();
+  // The kernel's code and the protocols' would push each other out of the cache if they alternated.
+  for (std::span<Connection*> rest = in_hand_; !rest.empty();) {
+    const auto group = rest.first(std::min(rest.size(), kReadTogether));
+    for (Connection* connection : group) connection->take_input();
+    for (Connection* connection : group) connection->serve();
+    rest = rest.subspan(group.size());
+  }
   in_hand_.clear();
   crowded_ = overfull();
 

@@ -35,6 +35,7 @@ class Session : private router::ReplySink {
   bool valid();
   const Key& key() const { return *key_; }
   engine::ScopeId scope() const { return scope_; }
+  const engine::Limits& limits() const { return limits_; }
   // How reports name this caller.
   void set_client(std::string_view name) { client_ = name; }
 

@@ -24,9 +24,6 @@ class Backend {
   // Whether one engine has every piece, and so can count across them in one operation.
   virtual bool is_one_engine() const { return false; }
 
-  // A hint that these operations are about to be run.
-  virtual void prefetch(std::span<const engine::Operation* const> /*operations*/) {}
-
   // Starts or stops telling the QueueListener of a queue's changes. Calls are paired, and may nest.
   virtual void watch(const engine::PieceId& /*queue*/, bool /*wanted*/) {}
 

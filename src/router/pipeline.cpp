@@ -45,7 +45,11 @@ Task<std::size_t> Pipeline::run(std::span<Command> commands, ReplySink& sink) {
   while (done < commands.size() && !waiting_.abandoned && reckon(commands[done]) <= sink.room()) {
     if (collect_direct(commands.subspan(done))) {
       next_reply_ = &commands[done];
-      co_await router_.backend_.run(direct_, *this);
+      if (commands.size() == 1 && router_.rendezvous_.admits(commands[0])) {
+        co_await router_.rendezvous_.run(commands[0].op, *this);
+      } else {
+        co_await router_.backend_.run(direct_, *this);
+      }
       if (!held_.empty()) co_await finish_held();
       done += direct_.size();
     } else {
@@ -75,7 +79,7 @@ bool Pipeline::collect_direct(std::span<Command> commands) {
 }
 
 void Pipeline::accept(const engine::Result& result) {
-  if (result.redirect == 0 && held_.empty()) [[likely]] {
+  if (result.redirect == 0 && !result.skipped && held_.empty()) [[likely]] {
     sink_->reply(*next_reply_++, result);
   } else {
     held_.emplace_back(result);

@@ -8,17 +8,23 @@ constexpr std::size_t kMostCallers = 32;
 
 }  // namespace
 
-void Rendezvous::add(engine::Operation& op, std::coroutine_handle<> caller) {
-  if (callers_.size() == kMostCallers) release();
-  if (placement_.place(op)) operations_.push_back(&op);
-  callers_.push_back(caller);
+void Rendezvous::add(const engine::Operation& op, engine::Sink& sink,
+                     std::coroutine_handle<> caller) {
+  if (waiting_.operations.size() == kMostCallers) release();
+  waiting_.operations.push_back(&op);
+  waiting_.sinks.push_back(&sink);
+  waiting_.callers.push_back(caller);
 }
 
-void Rendezvous::release() {
-  if (operations_.size() > 1) backend_.prefetch(operations_);
-  operations_.clear();
-  for (const std::coroutine_handle<> caller : callers_) caller.resume();
-  callers_.clear();
+Task<> Rendezvous::run_waiting() {
+  Company company = std::exchange(waiting_, std::move(spare_));
+  co_await backend_.run(company.operations, company);
+  for (const std::coroutine_handle<> caller : company.callers) caller.resume();
+  company.operations.clear();
+  company.sinks.clear();
+  company.callers.clear();
+  company.answered = 0;
+  spare_ = std::move(company);
 }
 
 }  // namespace mayfly::router

@@ -1,53 +1,61 @@
 #pragma once
 
 #include <coroutine>
+#include <cstddef>
 #include <vector>
 
 #include "command/command.h"
 #include "router/backend.h"
-#include "router/placement.h"
 
 namespace mayfly::router {
 
-// A command that arrives alone has no neighbours to overlap its cache misses with. Here it meets
-// those that other callers sent in the same turn: the backend prefetches for all of them, and then
-// each runs as it would have. Only speed depends on it.
+// A command that arrives alone has no neighbours to share the engine's lock and its cache misses
+// with. Here it meets those that other callers sent in the same turn, and they run together.
 class Rendezvous {
  public:
-  Rendezvous(Backend& backend, Placement& placement) : backend_(backend), placement_(placement) {}
+  explicit Rendezvous(Backend& backend) : backend_(backend), is_open_(backend.is_one_engine()) {}
 
-  // Whether it is about one item of a map.
-  static bool helps(const command::Command& command) {
+  // Only commands on one item come, since the replies of a meeting are made all at once.
+  bool admits(const command::Command& command) const {
     const engine::Operation& op = command.op;
-    return command.refusal == Status::Success && op.piece.kind != engine::Kind::Queue &&
-           op.verb < engine::Verb::Size && !op.key.empty();
+    return is_open_ && (command.flags & command::Command::kArrivedAlone) != 0 &&
+           (op.verb == engine::Verb::Add || op.verb <= engine::Verb::Increment ||
+            op.verb == engine::Verb::Rank);
   }
 
-  // Awaiting it resumes in the same turn, or at once if there is no place to meet.
   struct Meeting : std::suspend_always {
-    bool await_ready() const { return place == nullptr; }
-    void await_suspend(std::coroutine_handle<> caller) const { place->add(*op, caller); }
+    void await_suspend(std::coroutine_handle<> caller) const { place.add(op, sink, caller); }
 
-    Rendezvous* place = nullptr;
-    engine::Operation* op = nullptr;
+    Rendezvous& place;
+    const engine::Operation& op;
+    engine::Sink& sink;
   };
 
-  // For a command that it helps. A caller comes only once before it returns to its loop.
-  Meeting meet(command::Command& command, engine::ScopeId scope) {
-    command.op.piece.scope = scope;
-    return {{}, this, &command.op};
+  // As Backend::run(), except that the result may be `skipped` for another caller's redirect.
+  Meeting run(const engine::Operation& op, engine::Sink& sink) { return {{}, *this, op, sink}; }
+
+  // Runs all who wait, and all who come back meanwhile.
+  void release() {
+    while (!waiting_.operations.empty()) run_waiting();
   }
 
-  // In each turn, once all connections have been served.
-  void release();
-
  private:
-  void add(engine::Operation& op, std::coroutine_handle<> caller);
+  struct Company final : engine::Sink {
+    void accept(const engine::Result& result) override { sinks[answered++]->accept(result); }
+
+    std::vector<const engine::Operation*> operations;
+    std::vector<engine::Sink*> sinks;
+    std::vector<std::coroutine_handle<>> callers;
+    std::size_t answered = 0;
+  };
+
+  void add(const engine::Operation& op, engine::Sink& sink, std::coroutine_handle<> caller);
+  Task<> run_waiting();
 
   Backend& backend_;
-  Placement& placement_;
-  std::vector<const engine::Operation*> operations_;
-  std::vector<std::coroutine_handle<>> callers_;
+  const bool is_open_;  // with several engines, one that is slow would hold up the others' callers
+  Company waiting_;
+  Company spare_;  // empty, but has its memory
 };
 
 }  // namespace mayfly::router

@@ -51,6 +51,7 @@ Task<OwnedResult> merge(Parts& parts, const Command& command) {
 }  // namespace
 
 Millis Router::tick() {
+  run_lone_commands();
   while (!sleepers_.empty() && sleepers_.begin()->first <= clock_.now()) {
     sleepers_.extract(sleepers_.begin()).mapped()->fire();
   }

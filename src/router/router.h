@@ -23,9 +23,11 @@ class Router {
         placement_(backend.is_one_engine()),
         waits_(backend, placement_, wait_list, clock, std::move(wake)) {}
 
-  // At the end of every turn, before Backend::commit(): does the backend's timed work and serves
-  // waiting reads. Returns when to be called again at the latest.
+  // At the end of every turn, before Backend::commit(): runs the commands that arrived alone, does
+  // the backend's timed work and serves waiting reads. Returns when to be called again at the latest.
   Millis tick();
+  // The first of these steps, for a host that wants it done sooner.
+  void run_lone_commands() { rendezvous_.release(); }
 
   // Every waiting read, now and later, gets nil.
   void drain() { waits_.drain(); }
@@ -45,7 +47,6 @@ class Router {
     return unix_time - (backend_.is_one_engine() ? clock_.skew() : 0);
   }
 
-  Rendezvous& rendezvous() { return rendezvous_; }
   const Clock& clock() const { return clock_; }
 
  private:
@@ -61,8 +62,7 @@ class Router {
   Placement placement_;
   Waits waits_;
   std::multimap<Millis, Signal*> sleepers_;
-
-  Rendezvous rendezvous_{backend_, placement_};
+  Rendezvous rendezvous_{backend_};
 };
 
 }  // namespace mayfly::router

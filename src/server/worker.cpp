@@ -23,7 +23,7 @@ Worker::Worker(net::Limits limits, Storage& storage, const Parts& parts,
 }
 
 Millis Worker::settle() {
-  router_.rendezvous().release();
+  router_.run_lone_commands();
   Millis due = kNever;
   for (const auto& chore : chores_) due = std::min(due, chore());
   due = std::min(due, router_.tick());

@@ -88,11 +88,6 @@ class EmbeddedStore final : public Store {
 
   bool is_one_engine() const override { return true; }
 
-  void prefetch(Operations operations) override {
-    const std::lock_guard lock(shared_.lock);
-    shared_.engine.prefetch(operations);
-  }
-
   Millis maintain() override {
     const Millis due = due_.load(std::memory_order_relaxed);
     if (due == kNever || shared_.clock.now() < due) return due;

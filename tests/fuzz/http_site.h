@@ -21,7 +21,6 @@ class HttpSite : private FreshStore {
 
   void handle() {
     const Task<> handler = exchange.route->handler(exchange);
-    router_.rendezvous().release();
     router_.tick();
     if (!handler.done()) clock_.advance(25 * kSecond);
     router_.tick();

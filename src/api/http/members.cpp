@@ -27,7 +27,7 @@ Expected<Members> Members::of(std::string_view text, Arena& arena, std::string_v
 
 std::string_view Members::raw(std::string_view name) const {
   for (auto field = fields_.rbegin(); field != fields_.rend(); ++field) {
-    if (equals_ignoring_case(field->name, name)) return field->value;
+    if (field->is_named(name)) return field->value;
   }
   return {};
 }
@@ -47,7 +47,7 @@ Expected<std::optional<std::string_view>> Members::string(std::string_view name)
 
 Expected<> Members::allow_only(std::initializer_list<std::string_view> names) const {
   for (const Field& field : fields_) {
-    const auto same = [&](std::string_view name) { return equals_ignoring_case(name, field.name); };
+    const auto same = [&](std::string_view name) { return field.is_named(name); };
     if (std::ranges::any_of(names, same)) continue;
     return invalid(fmt::format("unknown member {}; the members are {}",
                                quoted_for_message(field.name), fmt::join(names, ", ")));

@@ -17,7 +17,8 @@ Protocol::Protocol(net::Connection& connection, const Routes& routes, policy::Co
 
 Task<> Protocol::receive() {
   Step step = read();
-  if (step == Step::Head) {
+  const bool is_new = step == Step::Head;
+  if (is_new) {
     on_head();
     if (connection_.closing()) return {};
     step = read();
@@ -32,6 +33,9 @@ Task<> Protocol::receive() {
     const Fault& fault = reader_.fault();
     exchange_.fail({Status::InvalidRequest, std::string(fault.message)}, fault.code);
     respond(true);
+  } else if (!is_new && exchange_.route->access != Access::Open && !session_.valid()) {
+    exchange_.fail({Status::AccessDenied, "the key is revoked or expired"}, 401);
+    respond(false);
   } else {
     return run();
   }
@@ -60,9 +64,7 @@ void Protocol::on_head() {
 Task<> Protocol::run() {
   state_ = State::Running;
   exchange_.hung_up = connection_.hung_up();
-  if (exchange_.route->access != Access::Open && !session_.valid()) {
-    exchange_.fail({Status::AccessDenied, "the key is revoked or expired"}, 401);
-  } else if (Task<> handler = exchange_.route->handler(exchange_); !handler.done()) {
+  if (Task<> handler = exchange_.route->handler(exchange_); !handler.done()) {
     return finish_after(std::move(handler));
   }
   respond(false);

@@ -2,15 +2,12 @@
 
 #include <array>
 
-#include "base/text.h"
-
 namespace mayfly::http {
 namespace {
 
 std::optional<std::string_view> find(const std::vector<Field>& fields, std::string_view name) {
   for (const Field& field : fields) {
-    if (field.name.size() != name.size()) continue;
-    if (field.name == name || equals_ignoring_case(field.name, name)) return field.value;
+    if (field.is_named(name)) return field.value;
   }
   return std::nullopt;
 }

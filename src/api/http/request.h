@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
+
 namespace mayfly::http {
 
 inline constexpr std::size_t kMaxHeadBytes = 16 << 10;
@@ -17,6 +19,11 @@ enum class Method : std::uint8_t { Get, Post, Put, Patch, Delete, Other };
 std::string_view name_of(Method method);
 
 struct Field {
+  // In any letter case.
+  bool is_named(std::string_view wanted) const {
+    return name.size() == wanted.size() && (name == wanted || equals_ignoring_case(name, wanted));
+  }
+
   std::string_view name;
   std::string_view value;
 };

@@ -11,8 +11,7 @@ namespace {
 namespace urls = boost::urls;
 
 std::optional<std::string_view> decode(std::string_view text, bool in_query, Arena& arena) {
-  const auto is_escape = [&](char c) { return c == '%' || (c == '+' && in_query); };
-  if (std::none_of(text.begin(), text.end(), is_escape)) return text;
+  if (text.find('%') == text.npos && !(in_query && text.find('+') != text.npos)) return text;
   const auto escaped = urls::make_pct_string_view(text);
   if (!escaped) return std::nullopt;
   urls::encoding_opts options;

@@ -117,16 +117,12 @@ command::Command Call::command(std::initializer_list<std::string_view> words,
   command::Command parsed;
   command::parse({all.begin(), end}, command::Dialect::CheckedText, exchange_.arena, parsed, token);
   parsed.needs = exchange_.route->needs;
+  // The request of a client that has closed its side is abandoned as soon as it has to wait.
+  if (!exchange_.hung_up) parsed.flags |= command::Command::kArrivedAlone;
   if (parsed.refusal != Status::Success && !fault_) {
     fault_ = {parsed.refusal, std::string(parsed.message)};
   }
   return parsed;
-}
-
-router::Rendezvous::Meeting Call::meet_others(command::Command& command) {
-  // The request of a client that has closed its side is abandoned as soon as it has to wait.
-  if (exchange_.hung_up) return {};
-  return exchange_.context.router.rendezvous().meet(command, exchange_.session.scope());
 }
 
 bool Call::refused() {

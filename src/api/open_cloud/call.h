@@ -8,7 +8,6 @@
 #include "api/http/members.h"
 #include "api/http/routes.h"
 #include "command/command.h"
-#include "router/rendezvous.h"
 
 namespace mayfly::open_cloud {
 
@@ -51,9 +50,6 @@ class Call {
   // becomes the call's fault. JSON among its words must be valid.
   command::Command command(std::initializer_list<std::string_view> words,
                            std::initializer_list<Option> options = {});
-
-  // Await this once, before a command on one item of a map.
-  router::Rendezvous::Meeting meet_others(command::Command& command);
 
   // Each responds with the error, if there is one.
   bool refused();

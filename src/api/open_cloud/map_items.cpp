@@ -66,9 +66,10 @@ struct Patch {
     return command;
   }
 
-  // Whether nothing of the old item matters. Never in a hash map, where an update costs a read too.
+  // Whether nothing of the old item matters.
   bool replaces_all() const {
-    return has_value && has_ttl && !etag && write.op.sort_key != core::SortKey{};
+    const bool is_hashed = write.op.piece.kind == Kind::HashMap;
+    return has_value && has_ttl && !etag && (is_hashed || write.op.sort_key != core::SortKey{});
   }
 
   Command write;
@@ -120,7 +121,6 @@ Task<> create_item(http::Exchange& exchange, Kind kind) {
   write.op.standalone = true;
   if (call.refused()) co_return;
 
-  co_await call.meet_others(write);
   const engine::OwnedResult result = co_await exchange.session.call(write);
   if (result.status == Status::DataUpdateConflict) {
     exchange.response.code = http::code_of(result.status);
@@ -137,7 +137,6 @@ Task<> get_item(http::Exchange& exchange, Kind kind) {
       {item_command(kind), exchange.request.parameter("map"), exchange.request.parameter("id")});
   if (call.refused()) co_return;
 
-  co_await call.meet_others(read);
   const engine::OwnedResult result = co_await exchange.session.call(read);
   if (call.failed(result)) co_return;
   if (result.items.empty()) co_return call.not_found(kNoSuchItem);
@@ -150,9 +149,12 @@ Task<> update_item(http::Exchange& exchange, Kind kind) {
   Patch patch = read_patch(call, exchange.request, kind);
   if (call.refused()) co_return;
 
-  co_await call.meet_others(patch.write);
-  if (patch.replaces_all()) {
+  // In a hash map an update costs a read too, which a limit on the key has to see.
+  const bool costs_a_read = kind == Kind::HashMap;
+  const bool limits_reads = exchange.session.limits().key_read_units != engine::kUnlimited;
+  if (patch.replaces_all() && !(costs_a_read && limits_reads)) {
     patch.write.op.verb = engine::Verb::Set;
+    patch.write.op.count = costs_a_read ? 1 : 0;
     if (!patch.allow_missing) patch.write.op.condition = engine::Condition::IfPresent;
     const engine::OwnedResult result = co_await exchange.session.call(patch.write);
     if (call.failed(result)) co_return;
@@ -163,6 +165,7 @@ Task<> update_item(http::Exchange& exchange, Kind kind) {
   const Command read{
       .spec = command::find(item_command(kind)),
       .needs = patch.write.needs,
+      .flags = patch.write.flags,
       .op = {.verb = engine::Verb::Get, .piece = patch.write.op.piece, .key = patch.write.op.key}};
   engine::OwnedResult latest = co_await exchange.session.call(read);
   if (call.failed(latest)) co_return;
@@ -192,7 +195,6 @@ Task<> delete_item(http::Exchange& exchange, Kind kind) {
                    {{"ETAG", etag_word}});
   if (call.refused()) co_return;
 
-  co_await call.meet_others(remove);
   const engine::OwnedResult result = co_await exchange.session.call(remove);
   if (!call.failed(result) && result.count == 0) call.not_found(kNoSuchItem);
 }

@@ -1,7 +1,8 @@
 #include "api/open_cloud/resources.h"
 
+#include <fmt/compile.h>
+
 #include <array>
-#include <charconv>
 #include <chrono>
 
 #include "api/http/url.h"
@@ -11,9 +12,7 @@ namespace mayfly::open_cloud {
 namespace {
 
 void append_unsigned(Buffer& out, std::uint64_t number) {
-  constexpr std::size_t kMostDigits = 20;
-  char* at = out.prepare(kMostDigits);
-  out.commit(std::to_chars(at, at + kMostDigits, number).ptr);
+  out.commit(fmt::format_to(out.prepare(json::kMaxNumberSize), FMT_COMPILE("{}"), number));
 }
 
 void append_segment(Buffer& out, std::string_view text) {

@@ -42,8 +42,10 @@ Task<> RespProtocol::receive() {
     group_ = std::make_unique<RespGroup>();
     gather(parse(0));
   }
-  const bool alone = frame.size == connection_.input().size();
-  return alone && router::Rendezvous::helps(group_->commands[0]) ? run_in_company() : run_group();
+  if (frame.size == connection_.input().size()) {
+    group_->commands[0].flags |= command::Command::kArrivedAlone;
+  }
+  return run_group();
 }
 
 resp::Frame RespProtocol::parse(std::size_t offset) {
@@ -94,11 +96,6 @@ void RespProtocol::answer_here(const resp::Frame& frame) {
   }
   if (!connection_.authenticated()) anonymous_bytes_ += frame.size;
   connection_.input().consume(frame.size);
-}
-
-Task<> RespProtocol::run_in_company() {
-  co_await service_.context.router.rendezvous().meet(group_->commands[0], client_.session.scope());
-  co_await run_group();
 }
 
 Task<> RespProtocol::run_group() {

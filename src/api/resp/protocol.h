@@ -46,7 +46,6 @@ class RespProtocol final : public net::Protocol, private router::ReplySink {
   bool is_for_the_store(const resp::Frame& frame) const;
   void gather(resp::Frame frame);
   void answer_here(const resp::Frame& frame);
-  Task<> run_in_company();
   Task<> run_group();
   Task<> finish_later(Task<std::size_t> run);
   void finish(std::size_t commands_run);

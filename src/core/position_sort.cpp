@@ -31,9 +31,8 @@ void sort_and_take(std::span<Sliced> items, const std::function<void(Item*)>& ta
     prefix = prefix.substr(0, common_prefix(prefix, one.position()));
   });
   for_each_loaded(items, [&](Sliced& one) { one.slice = slice_of(one.position(), prefix.size()); });
-  boost::sort::pdqsort_branchless(items.begin(), items.end(), [](auto& one, auto& other) {
-    return one.slice < other.slice;
-  });
+  boost::sort::pdqsort_branchless(items.begin(), items.end(),
+                                  [](auto& one, auto& other) { return one.slice < other.slice; });
 
   constexpr std::size_t kMostToCompare = 64;
   Sliced* first = items.data();

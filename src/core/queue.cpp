@@ -125,7 +125,8 @@ void Queue::return_hidden(Context& context, Millis now, Budget& budget) {
 
 std::uint64_t Queue::collect_holds(std::uint64_t from, std::vector<Hold*>& out) const {
   if (holds_.empty()) return 0;
-  holds_.segment_of(from).for_each([&](Ref slot) { out.push_back(static_cast<Hold*>(slot.get())); });
+  holds_.segment_of(from).for_each(
+      [&](Ref slot) { out.push_back(static_cast<Hold*>(slot.get())); });
   return holds_.hash_after(from);
 }
 

@@ -159,7 +159,8 @@ bool SortedMap::reclaim(Context& context, Millis due, Millis now, Budget& budget
 }
 
 bool SortedMap::dispose(Context& context, Budget& budget) {
-  return keys_.dispose(context.heap, budget, is_unordered()) && order_.dispose(context.heap, budget);
+  return keys_.dispose(context.heap, budget, is_unordered()) &&
+         order_.dispose(context.heap, budget);
 }
 
 }  // namespace mayfly::core

@@ -22,7 +22,7 @@ class Courier {
   // Abandons what is under way, which takes up to a second.
   ~Courier();
 
-  // One try. Its outcome comes within kTimeout, and at once if too many are under way.
+  // One try. Its outcome comes within a second of kTimeout, and at once if too many are under way.
   std::future<Expected<>> send(const Parcel& parcel);
 
  private:

@@ -113,7 +113,7 @@ void Recorder::record(const policy::Caller& caller, const command::Command& comm
   Tally& tally = tally_of(caller.scope);
   count(tally, command, result, 1);
   if (--tally.until_sample == 0) [[unlikely]] {
-    sample(tally, command, result);
+    sample(tally, command, result, 1);
   }
   if (is_failure(result.status)) [[unlikely]] {
     report(tally, caller, command, result);
@@ -125,11 +125,7 @@ void Recorder::waited(const policy::Caller& caller, const command::Command& read
   Tally& tally = tally_of(caller.scope);
   const engine::Result nothing{.status = Status::NoItemFound, .units = 1};
   count(tally, read, nothing, periods);
-  Counts counts = counts_of(read, nothing, periods);
-  counts.samples = periods;
-  tally.samples.push_back({.kind = engine::Kind::Queue,
-                           .name = tally.sample_texts.keep(read.op.piece.name),
-                           .counts = counts});
+  if (--tally.until_sample == 0) sample(tally, read, nothing, periods);
 }
 
 void Recorder::timed(const policy::Caller& caller, std::size_t commands,
@@ -169,7 +165,7 @@ Tally& Recorder::open(engine::ScopeId scope) {
 }
 
 [[gnu::noinline]] void Recorder::sample(Tally& tally, const command::Command& command,
-                                        const engine::Result& result) {
+                                        const engine::Result& result, std::int64_t times) {
   const std::int64_t weight = tally.sample_weight;
   tally.sampled_requests += weight;
   // A random gap, since a fixed one would keep landing on one step of a game's loop.
@@ -178,12 +174,14 @@ Tally& Recorder::open(engine::ScopeId scope) {
 
   const engine::Operation& op = command.op;
   if (command.refusal != Status::Success || op.piece.name.empty()) return;
+  Counts counts = counts_of(command, result, weight * times);
+  counts.samples = times;
   const bool keyed = op.piece.kind != engine::Kind::Queue;
   tally.samples.push_back({.kind = op.piece.kind,
                            .name = tally.sample_texts.keep(op.piece.name),
                            .key = keyed ? tally.sample_texts.keep(op.key) : std::string_view(),
                            .value_bytes = std::ssize(op.value),
-                           .counts = counts_of(command, result, weight)});
+                           .counts = counts});
 }
 
 [[gnu::noinline]] void Recorder::report(Tally& tally, const policy::Caller& caller,

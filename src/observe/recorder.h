@@ -86,7 +86,8 @@ class Recorder final : public policy::Observer {
   Tally& open(engine::ScopeId scope);
   void count(Tally& tally, const command::Command& command, const engine::Result& result,
              std::int64_t times);
-  void sample(Tally& tally, const command::Command& command, const engine::Result& result);
+  void sample(Tally& tally, const command::Command& command, const engine::Result& result,
+              std::int64_t times);
   void report(Tally& tally, const policy::Caller& caller, const command::Command& command,
               const engine::Result& result);
 

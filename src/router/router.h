@@ -24,7 +24,8 @@ class Router {
         waits_(backend, placement_, wait_list, clock, std::move(wake)) {}
 
   // At the end of every turn, before Backend::commit(): runs the commands that arrived alone, does
-  // the backend's timed work and serves waiting reads. Returns when to be called again at the latest.
+  // the backend's timed work and serves waiting reads. Returns when to be called again at the
+  // latest.
   Millis tick();
   // The first of these steps, for a host that wants it done sooner.
   void run_lone_commands() { rendezvous_.release(); }

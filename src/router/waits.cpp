@@ -13,8 +13,10 @@ using engine::OwnedResult;
 constexpr Millis kChargedPeriod = 2 * kSecond;
 // All waits are charged together, so that thousands of them cost one wake-up.
 constexpr Millis kChargeInterval = kSecond;
-// Where no quota depends on the charges, only so many waits are brought up to date each time.
-constexpr std::size_t kMostWithoutQuota = 200;
+// Where no quota depends on the charges, only so many waits are brought up to date an interval. A
+// crowd is charged in lumps, which leaves the monitor nothing to do in between.
+constexpr std::size_t kRateWithoutQuota = 200;
+constexpr std::size_t kLump = 1000;
 
 OwnedResult nothing() {
   return OwnedResult(engine::Result{.status = Status::NoItemFound, .units = 1});
@@ -123,7 +125,10 @@ Millis Waits::next_due() const {
 
 std::vector<Waits::Wait*> Waits::next_to_charge() {
   std::vector<Wait*> waits(under_quota_.begin(), under_quota_.end());
-  for (std::size_t left = std::min(without_quota_.size(), kMostWithoutQuota); left > 0; --left) {
+  const std::size_t lump = std::min(without_quota_.size(), kLump);
+  if ((saved_up_ += kRateWithoutQuota) < lump) return waits;
+  saved_up_ = 0;
+  for (std::size_t left = lump; left > 0; --left) {
     waits.push_back(without_quota_.front());
     without_quota_.splice(without_quota_.end(), without_quota_, without_quota_.begin());
   }

@@ -59,6 +59,7 @@ class Waits {
   std::set<std::pair<Millis, Wait*>> by_deadline_;
   std::list<Wait*> under_quota_;
   std::list<Wait*> without_quota_;  // the one charged longest ago first
+  std::size_t saved_up_ = 0;        // how many of those may be charged
   Millis called_until_ = 0;
   Millis next_charge_ = 0;
   bool draining_ = false;

@@ -166,12 +166,13 @@ bool Words::to_sort_key(std::string_view what, std::string_view json, core::Sort
 bool Words::sort_key(core::SortKey& out) {
   std::string_view word;
   // The usual sort key, a whole number with no leading zero, needs no other check.
-  if (!words_.empty() && !words_.front().starts_with('0') && read_unsigned(words_.front())) {
-    next("sortKey", word);
-  } else if (!next_json("sortKey", word)) {
-    return false;
+  if (!words_.empty() && !words_.front().starts_with('0')) {
+    if (const auto whole = read_unsigned(words_.front())) {
+      out = core::SortKey::of(static_cast<double>(*whole));
+      return next("sortKey", word);
+    }
   }
-  return to_sort_key("sortKey", json::trim(word), out);
+  return next_json("sortKey", word) && to_sort_key("sortKey", json::trim(word), out);
 }
 
 bool Words::bound(std::string_view what, const core::Bound*& out) {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 #include <boost/algorithm/hex.hpp>
-#include <boost/json/detail/utf8.hpp>
+#include <boost/locale/utf.hpp>
 
 #include <algorithm>
 #include <charconv>
@@ -13,12 +13,11 @@ namespace {
 
 // Bytes in the character that `text` starts with, or 0 if it is not valid UTF-8.
 std::size_t character_size(std::string_view text) {
-  if (static_cast<unsigned char>(text[0]) < 0x80) return 1;
-  const std::uint16_t kind = boost::json::detail::classify_utf8(static_cast<char>(text[0] & 0x7F));
-  const std::size_t size = kind & 0xFF;
-  char padded[4] = {};
-  text.copy(padded, size);
-  return boost::json::detail::is_valid_utf8(padded, kind) ? size : 0;
+  namespace utf = boost::locale::utf;
+  const char* end = text.begin();
+  const utf::code_point decoded = utf::utf_traits<char>::decode(end, text.end());
+  const bool is_valid = decoded != utf::illegal && decoded != utf::incomplete;
+  return is_valid ? static_cast<std::size_t>(end - text.begin()) : 0;
 }
 
 }  // namespace
@@ -83,15 +82,10 @@ std::string to_hex(std::string_view bytes) {
   return text;
 }
 
-std::optional<std::string> from_hex(std::string_view text) {
-  if (text.size() % 2 != 0) return std::nullopt;
-  std::string bytes;
-  for (const char* at = text.begin(); at != text.end(); at += 2) {
-    unsigned char byte = 0;
-    if (std::from_chars(at, at + 2, byte, 16).ptr != at + 2) return std::nullopt;
-    bytes += static_cast<char>(byte);
-  }
-  return bytes;
+std::optional<std::string> from_hex(std::string_view text) try {
+  return boost::algorithm::unhex(std::string(text));
+} catch (const boost::algorithm::hex_decode_error&) {
+  return std::nullopt;
 }
 
 }  // namespace mayfly

@@ -228,7 +228,7 @@ void OrderIndex::make_room(Heap& heap, const Path& path, std::size_t depth) {
   parent.split(heap, index, path.fences_of(depth - 1));
 }
 
-void OrderIndex::erase(Heap& heap, std::span<Item* const> items, std::vector<Entry>* erased) {
+void OrderIndex::erase(Heap& heap, std::span<Item* const> items, OrderIndex* heir) {
   while (!items.empty()) {
     Path path;
     descend(items.front()->position(), path);
@@ -237,7 +237,7 @@ void OrderIndex::erase(Heap& heap, std::span<Item* const> items, std::vector<Ent
     for (const Entry& entry : path.leaf().entries().subspan(first)) {
       if (run == items.size() || entry.get() != items[run]) break;
       count(path, entry.stamp, Stamp::dead());
-      if (erased != nullptr) erased->push_back(entry);
+      if (heir != nullptr) heir->append(heap, entry.get(), entry.stamp);
       ++run;
     }
     path.leaf().erase(first, run);

@@ -44,8 +44,8 @@ class OrderIndex {
   void insert(Heap& heap, Item* item, Stamp stamp);
   // The same, but faster for an item that comes after all others.
   void append(Heap& heap, Item* item, Stamp stamp);
-  // Appends the entries to `erased`, if given. Items that stand together, in order, share a search.
-  void erase(Heap& heap, std::span<Item* const> items, std::vector<Entry>* erased = nullptr);
+  // Moves them to `heir`, if given. Items that stand together, in order, share a search.
+  void erase(Heap& heap, std::span<Item* const> items, OrderIndex* heir = nullptr);
   // Changes the stamp that is kept for an item, and gives its entry, in case the item is to move.
   Entry& restamp(const Item* item, Stamp stamp);
 

@@ -13,13 +13,6 @@ std::uint64_t hash_of(HoldId id) { return mix(id.high + id.low); }
 constexpr Hasher kHoldHasher{
     [](const void* hold, std::uint64_t) { return hash_of(static_cast<const Hold*>(hold)->id); }};
 
-void move(Context& context, std::span<Item* const> items, OrderIndex& from, OrderIndex& to) {
-  std::vector<Entry> entries;
-  entries.reserve(items.size());
-  from.erase(context.heap, items, &entries);
-  for (const Entry& entry : entries) to.append(context.heap, entry.get(), entry.stamp);
-}
-
 }  // namespace
 
 ItemView Queue::view(Item& item) {
@@ -96,7 +89,7 @@ Hold* Queue::hide(Context& context, HoldId id, Millis until, std::span<Item* con
     ++hold->size;
     hold->items().back() = item;
   }
-  move(context, were_visible, visible_, hidden_);
+  visible_.erase(context.heap, were_visible, &hidden_);
   holds_.insert(context.heap, kHoldHasher, hash_of(id), hold);
   hold_ends_.set(*hold, until);
   return hold;
@@ -105,13 +98,13 @@ Hold* Queue::hide(Context& context, HoldId id, Millis until, std::span<Item* con
 void Queue::show(Context& context, Item& item) {
   if (state_of(item).hold == nullptr) return;
   Item* const one = &item;
-  move(context, {&one, 1}, hidden_, visible_);
+  hidden_.erase(context.heap, {&one, 1}, &visible_);
   leave_hold(context, item, false);
 }
 
 void Queue::show(Context& context, Hold& hold) {
   for (const Item* item : hold.items()) Item::prefetch(item);
-  move(context, hold.items(), hidden_, visible_);
+  hidden_.erase(context.heap, hold.items(), &visible_);
   for (Item* item : hold.items()) state_of(*item).hold = nullptr;
   drop(context, hold);
 }

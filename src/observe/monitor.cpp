@@ -4,24 +4,6 @@
 #include "router/router.h"
 
 namespace mayfly::observe {
-namespace {
-
-// A round starts this far into each second, when every loop has handed over the second before.
-constexpr Millis kRoundDelay = 50;
-// How often a scope's history is stored and its alerts are reviewed.
-constexpr Millis kWhileUsed = 3 * kSecond;
-constexpr Millis kWhileIdle = kMinute;
-
-void raise_against(Figures& figures, std::int64_t used, std::int64_t quota, Gauge of_quota,
-                   Gauge of_percent) {
-  if (quota == engine::kUnlimited) return;
-  figures.raise(of_quota, static_cast<double>(quota));
-  if (quota > 0) {
-    figures.raise(of_percent, 100 * static_cast<double>(used) / static_cast<double>(quota));
-  }
-}
-
-}  // namespace
 
 Station::Station(Monitor& monitor, router::Router& router, std::function<void()> wake)
     : monitor_(monitor),
@@ -61,26 +43,6 @@ engine::Limits Monitor::roblox_limits(engine::ScopeId scope) const {
   policy::Universe universe{scope.universe, policy::Preset::Roblox};
   return policy::limits_for(universe, scope.scope == engine::Scope::Test, registry_.users(scope),
                             engine::kUnlimited);
-}
-
-Task<Expected<Figures>> Monitor::levels(Loop& loop, engine::ScopeId scope) const {
-  const engine::Operation ask{.verb = engine::Verb::Usage, .piece = {.scope = scope}};
-  const auto usage = co_await inspect(loop, ask);
-  if (!usage) co_return tl::unexpected(usage.error());
-
-  Figures figures;
-  const engine::Limits own = limits(scope);
-  figures.raise(Gauge::Memory, static_cast<double>(usage->bytes));
-  figures.raise(Gauge::UnitsUsed, static_cast<double>(usage->count));
-  figures.raise(Gauge::Users, static_cast<double>(registry_.users(scope).now));
-  raise_against(figures, usage->bytes, own.scope_bytes, Gauge::MemoryQuota, Gauge::MemoryPercent);
-  raise_against(figures, usage->count, own.scope_units, Gauge::UnitsQuota, Gauge::UnitsPercent);
-  if (registry_.universe(scope.universe).preset == policy::Preset::Open) {
-    const engine::Limits roblox = roblox_limits(scope);
-    figures.raise(Gauge::RobloxMemoryQuota, static_cast<double>(roblox.scope_bytes));
-    figures.raise(Gauge::RobloxUnitsQuota, static_cast<double>(roblox.scope_units));
-  }
-  co_return figures;
 }
 
 Task<Expected<Survey>> Monitor::recent_survey(Loop& loop, engine::ScopeId scope,
@@ -145,135 +107,6 @@ void Monitor::publish(engine::ScopeId scope, const Alerts& alerts) {
   for (const Episode& episode : alerts.episodes) {
     if (!episode.to) ++shared.totals.firing[static_cast<std::size_t>(episode.level)];
   }
-}
-
-// Tallies are absorbed even while a round waits for the store, so that they never pile up.
-Millis Monitor::tick(Loop& loop) {
-  const Millis now = clock_.now();
-  if (now < next_round_) return next_round_;
-  if (absorb_one()) return now;
-  next_round_ = now + kSecond - (loop.now() - kRoundDelay) % kSecond;
-  if (round_.done()) round_ = round(loop);
-  return next_round_;
-}
-
-bool Monitor::absorb_one() {
-  std::unique_lock lock(mutex_);
-  if (inbox_.empty()) return false;
-  const std::unique_ptr<Tally> tally = std::move(inbox_.front());
-  inbox_.pop_front();
-  shared_[tally->scope].totals.counted.add(tally->figures());
-  lock.unlock();
-
-  Book& book = book_of(tally->scope);
-  book.ledger.add(*tally);
-  book.used = true;
-  return true;
-}
-
-Task<> Monitor::round(Loop& loop) {
-  co_await alerter_.settle(loop);
-
-  if (clock_.now() >= next_sweep_) {
-    next_sweep_ = clock_.now() + kWhileIdle;
-    book_of(engine::kSystemScope);
-    for (const policy::Universe& universe : registry_.universes()) {
-      book_of({universe.id, engine::Scope::Live});
-      book_of({universe.id, engine::Scope::Test});
-    }
-  }
-  {
-    const std::lock_guard lock(mutex_);
-    for (const engine::ScopeId scope : std::exchange(attended_, {})) book_of(scope).used = true;
-  }
-
-  for (auto& [scope, book] : books_) {
-    if (loop.stopping()) break;
-    const bool used = std::exchange(book.used, false);
-    if (used && scope != engine::kSystemScope) book_of(engine::kSystemScope).used = true;
-    book.unreviewed |= used;
-    const bool due = clock_.now() >= book.reviewed + (book.unreviewed ? kWhileUsed : kWhileIdle);
-    if (!used && !due) continue;
-
-    if (scope == engine::kSystemScope) {
-      measure_server(loop, book);
-    } else {
-      co_await measure_scope(loop, scope, book);
-    }
-    co_await book.ledger.store_seconds(loop);
-    if (due) co_await review(loop, scope, book);
-    co_await loop.pause();
-  }
-}
-
-Task<> Monitor::measure_scope(Loop& loop, engine::ScopeId scope, Book& book) {
-  const auto figures = co_await levels(loop, scope);
-  if (!figures) co_return;
-  // A scope that stays empty and unused leaves no history.
-  const bool holds_memory = figures->level(Gauge::Memory) > 0;
-  if (std::exchange(book.held_memory, holds_memory) || holds_memory || !book.ledger.empty()) {
-    book.ledger.add(loop.now() - kSecond, *figures);
-  }
-  const std::lock_guard lock(mutex_);
-  shared_[scope].totals.levels = *figures;
-}
-
-Task<> Monitor::measure_watched(Loop& loop, engine::ScopeId scope, Book& book) {
-  const std::vector<Structure> structures = watched(scope);
-  for (const Structure& structure : structures) {
-    const auto contents = co_await contents_of(loop, scope, structure);
-    if (!contents || contents->items == 0) continue;
-    Figures figures;
-    figures.raise(Gauge::Memory, static_cast<double>(contents->bytes));
-    figures.raise(Gauge::Items, static_cast<double>(contents->items));
-    if (contents->oldest) {
-      figures.raise(Gauge::OldestSeconds,
-                    static_cast<double>(loop.now() - *contents->oldest) / kSecond);
-    }
-    book.ledger.add(loop.now(), figures, structure);
-  }
-}
-
-// Only alerts read this history, so a server that is doing well writes none.
-void Monitor::measure_server(Loop& loop, Book& book) {
-  const StoreHealth health = health_();
-  Figures figures;
-  raise_against(figures, health.memory, health.max_memory.value_or(engine::kUnlimited),
-                Gauge::MemoryQuota, Gauge::MemoryPercent);
-  if (health.unreplicated_shards > 0) {
-    figures.raise(Gauge::UnreplicatedShards, static_cast<double>(*health.unreplicated_shards));
-  }
-  const auto fires = [&](const Rule& rule) { return measure(rule, figures) > rule.threshold; };
-  if (std::ranges::any_of(built_in_rules(engine::kSystemScope), fires)) {
-    book.ledger.add(loop.now(), figures);
-  }
-}
-
-Task<> Monitor::review(Loop& loop, engine::ScopeId scope, Book& book) {
-  book.reviewed = clock_.now();
-  co_await measure_watched(loop, scope, book);
-  co_await book.ledger.store_all(loop);
-  co_await loop.pause();
-  const auto alerts = co_await alerter_.review(loop, scope);
-  book.unreviewed = !alerts || alerts->owes_deliveries() || !book.ledger.empty();
-  if (alerts) publish(scope, *alerts);
-}
-
-Task<Expected<>> Monitor::stop(const router::Router& router) {
-  Station& station = station_of(router);
-  station.stop();
-  if (&station != &stations_.front()) co_return Expected<>();
-
-  Loop& loop = station.loop();
-  co_await round_;
-  while (absorb_one()) {
-  }
-  for (auto& [scope, book] : books_) {
-    co_await book.ledger.store_all(loop);
-    if (!book.ledger.empty()) co_return failure(Status::InternalError, "the store is out of reach");
-  }
-  co_await alerter_.settle(loop);
-  co_return Expected<>();
 }
 
 }  // namespace mayfly::observe

@@ -130,17 +130,20 @@ describe("Open Cloud", () => {
     assert.ok(secondsLeft(renewed) > 8000);
   });
 
-  test("an update of every field needs the item, unless it may be missing", async () => {
-    const item = "/sorted-maps/whole/items/k";
-    const body = (value) => ({ value, ttl: "60s", numericSortKey: value });
-    await refused(["PATCH", item, body(1)], 404, "NOT_FOUND", /^NoItemFound/);
-    await refused(["GET", item], 404, "NOT_FOUND", /^NoItemFound/);
-    const first = await ok("PATCH", `${item}?allowMissing=true`, body(2));
-    const second = await ok("PATCH", item, body(1));
-    assert.deepEqual([second.value, second.numericSortKey], [1, 1]);
-    await refused(["PATCH", item, { ...body(3), etag: first.etag }], 409, "ABORTED", /etag/);
-    assert.deepEqual(await ok("GET", item), second);
-  });
+  for (const maps of ["sorted-maps", "hash-maps"]) {
+    test(`${maps}: an update of every field needs the item, unless it may be missing`, async () => {
+      const item = `/${maps}/whole/items/k`;
+      const sortKey = (value) => (maps === "sorted-maps" ? value : undefined);
+      const body = (value) => ({ value, ttl: "60s", numericSortKey: sortKey(value) });
+      await refused(["PATCH", item, body(1)], 404, "NOT_FOUND", /^NoItemFound/);
+      await refused(["GET", item], 404, "NOT_FOUND", /^NoItemFound/);
+      const first = await ok("PATCH", `${item}?allowMissing=true`, body(2));
+      const second = await ok("PATCH", item, body(1));
+      assert.deepEqual([second.value, second.numericSortKey], [1, sortKey(1)]);
+      await refused(["PATCH", item, { ...body(3), etag: first.etag }], 409, "ABORTED", /etag/);
+      assert.deepEqual(await ok("GET", item), second);
+    });
+  }
 
   test("concurrent updates of different fields lose neither", async () => {
     const item = "/sorted-maps/raced/items/k?allowMissing=true";
@@ -285,16 +288,18 @@ describe("Open Cloud", () => {
   test("a create costs 1, and an update 1 in a sorted map and 2 in a hash map", async () => {
     const costs = [];
     for (const maps of ["sorted-maps", "hash-maps"]) {
+      const whole = { value: 1, ttl: "60s", ...(maps === "sorted-maps" && { numericSortKey: 1 }) };
       for (const words of [
-        ["POST", `/${maps}/cost/items?id=k`],
-        ["PATCH", `/${maps}/cost/items/k`],
+        ["POST", `/${maps}/cost/items?id=k`, { value: 1 }],
+        ["PATCH", `/${maps}/cost/items/k`, { value: 1 }],
+        ["PATCH", `/${maps}/cost/items/k`, whole],
       ]) {
         const before = await unitsUsed();
-        await ok(...words, { value: 1 });
+        await ok(...words);
         costs.push((await unitsUsed()) - before);
       }
     }
-    assert.deepEqual(costs, [1, 1, 1, 2]);
+    assert.deepEqual(costs, [1, 1, 1, 1, 2, 2]);
   });
 
   test("a queue read answers under every name that clients look for", async () => {

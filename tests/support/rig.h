@@ -137,7 +137,7 @@ class Client : private router::ReplySink {
   }
 
   // Starts the commands as one pipeline, and turns nothing.
-  void start(const std::vector<std::string>& lines) {
+  void start(const std::vector<std::string>& lines, std::uint8_t flags = 0) {
     arena_.clear();
     commands_.assign(lines.size(), {});
     replies.assign(lines.size(), {});
@@ -146,6 +146,7 @@ class Client : private router::ReplySink {
       std::istringstream line(lines[i]);
       for (std::string word; line >> word;) words.push_back(arena_.keep(word == "''" ? "" : word));
       command::parse(words, command::Dialect::Text, arena_, commands_[i]);
+      commands_[i].flags |= flags;
     }
     running_ = session.run(commands_, *this);
   }

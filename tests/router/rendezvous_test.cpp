@@ -1,0 +1,54 @@
+#include <deque>
+
+#include "support/rig.h"
+
+namespace mayfly::testing {
+namespace {
+
+class Rendezvous : public ::testing::Test {
+ protected:
+  // A new connection that has sent `line` and nothing else.
+  Client& arrive(const std::string& line, router::Router* router = nullptr) {
+    Client& client = clients.emplace_back(rig, Rig::kAdminSecret, engine::Scope::Live, router);
+    client.start({line}, command::Command::kArrivedAlone);
+    return client;
+  }
+
+  Rig rig{Answering::Inline};
+  const std::unique_ptr<router::Router> other_loop = rig.another_router();
+  std::deque<Client> clients;
+};
+
+TEST_F(Rendezvous, EachCallerGetsItsOwnResultByTheEndOfTheTurn) {
+  for (int caller = 0; caller < 70; ++caller) arrive("HM.INCR h n 1");
+  EXPECT_FALSE(clients.front().busy());
+  EXPECT_TRUE(clients.back().busy());
+  rig.router.tick();
+  for (std::size_t caller = 0; caller < clients.size(); ++caller) {
+    EXPECT_FALSE(clients[caller].busy());
+    EXPECT_EQ(clients[caller].last().text, std::to_string(caller + 1));
+  }
+}
+
+TEST_F(Rendezvous, ARedirectOfOneCallerLosesNoCommandOfThoseBehindIt) {
+  Client(rig).operator()("MS.SHARD SM m 64");
+  const Client& redirected = arrive("SM.INCR m k 5 1", other_loop.get());
+  const Client& behind = arrive("HM.INCR h n 1", other_loop.get());
+  other_loop->tick();
+  EXPECT_EQ(redirected.last().text, "5");
+  EXPECT_EQ(behind.last().text, "1");
+  EXPECT_EQ(Client(rig)("HM.GET h n"), "1");
+}
+
+TEST_F(Rendezvous, AnAddThatArrivedAloneServesAWaitingReadInTheSameTurn) {
+  const Client& waiting = arrive("Q.READ q 1 WAIT 5");
+  rig.router.tick();
+  ASSERT_TRUE(waiting.busy());
+  arrive("Q.ADD q 7");
+  rig.router.tick();
+  EXPECT_FALSE(waiting.busy());
+  EXPECT_NE(waiting.items().find(",7,"), std::string::npos) << waiting.items();
+}
+
+}  // namespace
+}  // namespace mayfly::testing

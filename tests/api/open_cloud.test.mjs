@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { createKey } from "../support/http.mjs";
-import { startServer } from "../support/server.mjs";
+import { startServer, until } from "../support/server.mjs";
 
 describe("Open Cloud", () => {
   let server;
@@ -300,6 +300,15 @@ describe("Open Cloud", () => {
       }
     }
     assert.deepEqual(costs, [1, 1, 1, 1, 2, 2]);
+  });
+
+  test("an update of a hash map item counts against the reads of its key", async () => {
+    const json = { overrides: { "key-read-units": 2 } };
+    await server.fetch("/v1/admin/universes/9", { method: "PATCH", json });
+    const item = "/cloud/v2/universes/9/memory-store/hash-maps/m/items/k?allowMissing=true";
+    const update = () => server.fetch(item, { method: "PATCH", json: { value: 1, ttl: "60s" } });
+    assert.equal((await update()).status, 200);
+    await until(async () => (await update()).status === 429);
   });
 
   test("a queue read answers under every name that clients look for", async () => {

@@ -37,11 +37,8 @@ class HashIndex {
     return empty() ? nullptr : segment_of(hash).find(hash, matches);
   }
 
-  // The stages of overlapping a find's cache misses with other work. The last is to prefetch what
-  // the returned slot, if any, points at.
-  void prefetch_segment(std::uint64_t hash) const {
-    if (!empty()) prefetch(&segment_of(hash));
-  }
+  // The stages of overlapping a find's cache misses with other work. The first is to prefetch
+  // segment_of(), and the last to prefetch what the returned slot, if any, points at.
   void prefetch_tags(std::uint64_t hash) const {
     if (!empty()) segment_of(hash).prefetch_tags(hash);
   }

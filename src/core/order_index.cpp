@@ -128,11 +128,13 @@ OrderIndex::Descent::Descent(const OrderIndex& index, std::string_view position,
 }
 
 bool OrderIndex::Descent::step() {
+  next_bytes_ = 0;
   if (link_ != nullptr) {
-    prefetch(link_->node, Leaf::bytes_for(Leaf::kCapacity));
+    next_ = link_->node;
+    next_bytes_ = Leaf::bytes_for(Leaf::kCapacity);
     node_ = at_item_ ? nullptr : link_->node;
     link_ = nullptr;
-    return !at_item_;
+    return true;
   }
   if (node_ == nullptr) return false;
   if (node_->height == 0) {
@@ -141,11 +143,25 @@ bool OrderIndex::Descent::step() {
   }
   const Link* link = &as_inner(node_).links[as_inner(node_).child_for(position_)];
   if (node_->height == 1) {
-    prefetch(link_ = link, sizeof(Link));
+    next_ = link_ = link;
+    next_bytes_ = sizeof(Link);
   } else {
-    prefetch(node_ = link->node, 8 + sizeof(Inner::slice_room));
+    next_ = node_ = link->node;
+    next_bytes_ = 8 + sizeof(Inner::slice_room);
   }
   return true;
+}
+
+void OrderIndex::Descent::run(std::span<Descent> descents) {
+  for (;;) {
+    bool more = false;
+    for (Descent& descent : descents) more |= descent.step();
+    if (!more) return;
+    // Walks of the page tables overlap only if they are started back to back.
+    for (const Descent& descent : descents) {
+      if (descent.next_bytes_ != 0) prefetch(descent.next_, descent.next_bytes_);
+    }
+  }
 }
 
 void OrderIndex::descend(std::string_view position, Path& path) const {

@@ -14,15 +14,20 @@ namespace mayfly::core {
 // deadline. Ranks count only entries that are not dead, so they are exact after settle().
 class OrderIndex {
  public:
-  // A walk down to a position that prefetches one node a step, so that many walks can overlap.
+  // A walk down to a position that only brings its nodes into the cache.
   class Descent {
    public:
     // `at_item`: the position is an item's own, so that ties need not be looked at.
     Descent(const OrderIndex& index, std::string_view position, bool at_item);
-    // False once there is nothing more to load. The index must not have changed.
-    bool step();
+    // Takes them all one node at a time, so that their misses overlap. No index may have changed.
+    static void run(std::span<Descent> descents);
 
    private:
+    // Finds out what to load next. False if there is nothing more.
+    bool step();
+
+    const void* next_ = nullptr;
+    std::size_t next_bytes_ = 0;
     order::Node* node_ = nullptr;
     const order::Link* link_ = nullptr;
     std::string_view position_;

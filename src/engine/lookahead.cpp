@@ -15,6 +15,8 @@ bool share_structure(const PieceId& one, const PieceId& other) {
 std::span<Hint> Lookahead::prepare(std::span<const Operation* const> batch, Millis now) {
   find_structures(batch);
   const core::Context& context = scopes_.commons.context;
+  std::array<const void*, kBatch> segments;
+  std::size_t searches = 0;
   for (std::size_t index = 0; index < batch.size(); ++index) {
     const Operation& op = *batch[index];
     Hint& hint = hints_[index];
@@ -27,9 +29,10 @@ std::span<Hint> Lookahead::prepare(std::span<const Operation* const> batch, Mill
     if (hint.piece == nullptr || hint.key.empty()) continue;
     with_items(op.piece.kind, *hint.piece, [&](const auto& items) {
       hint.key_hash = core::hash_of(hint.key, items.hash_seed(context));
-      items.keys().prefetch_segment(hint.key_hash);
+      if (!items.keys().empty()) segments[searches++] = &items.keys().segment_of(hint.key_hash);
     });
   }
+  for (const void* segment : std::span(segments).first(searches)) core::prefetch(segment);
   if (batch.size() > 1) load_items(batch);
   load_paths(batch);
   return std::span(hints_).first(batch.size());
@@ -145,11 +148,7 @@ void Lookahead::load_paths(std::span<const Operation* const> batch) {
       descents_.emplace_back(other.order(), item->position(), false);
     });
   }
-
-  for (bool more = !descents_.empty(); more;) {
-    more = false;
-    for (core::OrderIndex::Descent& descent : descents_) more |= descent.step();
-  }
+  core::OrderIndex::Descent::run(descents_);
 }
 
 }  // namespace mayfly::engine

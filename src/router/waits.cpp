@@ -126,7 +126,8 @@ Millis Waits::next_due() const {
 std::vector<Waits::Wait*> Waits::next_to_charge() {
   std::vector<Wait*> waits(under_quota_.begin(), under_quota_.end());
   const std::size_t lump = std::min(without_quota_.size(), kLump);
-  if ((saved_up_ += kRateWithoutQuota) < lump) return waits;
+  saved_up_ += kRateWithoutQuota;
+  if (saved_up_ < lump) return waits;
   saved_up_ = 0;
   for (std::size_t left = lump; left > 0; --left) {
     waits.push_back(without_quota_.front());

@@ -41,8 +41,8 @@ async function sdk(server) {
   for (const { work, name, together, most } of [
     { work: "get", name: "hash map get, 256 together", together: 256, most: 1 },
     { work: "set", name: "hash map set, 256 together", together: 256, most: 1 },
-    { work: "get", name: "hash map get, 32 together", together: 32 },
-    { work: "set", name: "hash map set, 32 together", together: 32 },
+    { work: "get", name: "hash map get, 32 together", together: 32, most: 1 },
+    { work: "set", name: "hash map set, 32 together", together: 32, most: 1 },
     { work: "update", name: "hash map update, 256 together", together: 256 },
     { work: "range", name: "range of 100, 32 together", together: 32 },
     { work: "blocking", name: "hash map get, blocking", together: 1 },

@@ -6,7 +6,8 @@ add_custom_command(
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/write-manual $<TARGET_FILE:mayfly> ${manual}
   DEPENDS mayfly write-manual
   VERBATIM)
-if(NOT MAYFLY_SANITIZE)
+# Debug builds link with mold, whose output can still be busy when this would run it.
+if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   add_custom_target(mayfly_manual ALL DEPENDS ${manual})
 endif()
 
@@ -14,7 +15,7 @@ set(docs ${CMAKE_INSTALL_DATADIR}/doc/mayfly)
 set(data ${CMAKE_INSTALL_DATADIR}/mayfly)
 
 install(TARGETS mayfly)
-install(FILES ${manual} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${manual} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 OPTIONAL)
 install(FILES mayfly.bash RENAME mayfly
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES mayfly.service DESTINATION lib/systemd/system)

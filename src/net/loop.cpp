@@ -15,7 +15,7 @@
 namespace mayfly::net {
 namespace {
 
-constexpr std::size_t kReadBytes = std::size_t{64} << 10;
+constexpr std::size_t kReadBytes = std::size_t{256} << 10;
 constexpr std::size_t kGrowthPerTurn = std::size_t{4} << 20;
 constexpr std::size_t kReadTogether = 32;
 constexpr Millis kSweepInterval = 100;
@@ -147,8 +147,7 @@ void Loop::turn() {
   if (crowded_) std::ranges::stable_sort(in_hand_, std::greater(), &Connection::light_turns_);
   // The kernel's code and the protocols' would push each other out of the cache if they alternated.
   for (std::span<Connection*> rest = in_hand_; !rest.empty();) {
-    const auto group = rest.first(std::min(rest.size(), kReadTogether));
-    for (Connection* connection : group) connection->take_input();
+    const auto group = take_inputs(rest);
     for (Connection* connection : group) connection->serve();
     rest = rest.subspan(group.size());
   }
@@ -172,6 +171,18 @@ void Loop::turn() {
     uv_idle_stop(&state.no_waiting);
     sleep == kNever ? state.settle_timer->cancel() : state.settle_timer->start(sleep);
   }
+}
+
+// Reads from as many of the first connections as the cache has room for, and gives those.
+std::span<Connection*> Loop::take_inputs(std::span<Connection*> connections) {
+  std::size_t taken = 0;
+  std::size_t bytes = 0;
+  while (taken < std::min(connections.size(), kReadTogether) && bytes < kReadBytes) {
+    Connection& connection = *connections[taken++];
+    connection.take_input();
+    bytes += connection.input().size();
+  }
+  return connections.first(taken);
 }
 
 void Loop::sweep() {

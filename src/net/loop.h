@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "base/time.h"
@@ -59,6 +60,7 @@ class Loop {
   struct State;
 
   void turn();
+  std::span<Connection*> take_inputs(std::span<Connection*> connections);
   void sweep();
   void shed_buffers();
   void watch(Connection& connection);

@@ -3,6 +3,7 @@
 
 #include <mayfly/client.h>
 
+#include <charconv>
 #include <cstdlib>
 #include <ctime>
 #include <iostream>
@@ -13,13 +14,24 @@ namespace {
 using namespace mayfly::client;
 using namespace std::chrono_literals;
 
-std::vector<std::string> keys_up_to(std::size_t items) {
-  std::vector<std::string> keys;
-  while (keys.size() < items) {
-    keys.push_back("player:" + std::to_string(10'000'000 + keys.size()).substr(1));
+// Written in place: a table of keys would add its own cache miss to each call.
+class Keys {
+ public:
+  explicit Keys(std::size_t items) : items_(items) {}
+
+  const std::string& next() {
+    // The leading 1 keeps the zeros, and the colon takes its place.
+    char* colon = text_.data() + text_.find(':');
+    std::to_chars(colon, text_.data() + text_.size(), 10'000'000 + random_() % items_);
+    *colon = ':';
+    return text_;
   }
-  return keys;
-}
+
+ private:
+  std::size_t items_;
+  std::minstd_rand random_;
+  std::string text_ = "player:0000000";
+};
 
 void require(bool is_right) {
   if (!is_right) throw std::runtime_error("a call gave a wrong result");
@@ -31,7 +43,7 @@ int main(int count, char** words) try {
   const char* api_key = std::getenv("MAYFLY_KEY");
   if (count != 7 || !api_key) return 2;
   const std::string_view work = words[1];
-  const std::vector<std::string> keys = keys_up_to(std::stoul(words[3]));
+  Keys keys(std::stoul(words[3]));
   const std::string value = words[5];
   const int together = std::stoi(words[6]);
   Client client({.port = static_cast<std::uint16_t>(std::stoi(words[2])), .key = api_key});
@@ -58,13 +70,11 @@ int main(int count, char** words) try {
   };
 
   (void)client.ping().wait().value();
-  std::minstd_rand random;
   const auto end = std::chrono::steady_clock::now() + Seconds(std::stod(words[4]));
   const std::clock_t cpu_before = std::clock();
   double calls = 0;
   while (std::chrono::steady_clock::now() < end) {
-    for (int pipelined = 0; pipelined < together; ++pipelined, ++calls)
-      call(keys[random() % keys.size()]);
+    for (int pipelined = 0; pipelined < together; ++pipelined, ++calls) call(keys.next());
     client.run();
   }
   std::cout << static_cast<double>(std::clock() - cpu_before) * 1e6 / CLOCKS_PER_SEC / calls;

@@ -3,7 +3,7 @@ import { describe, it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makeCertificate } from "../support/certificate.mjs";
 import { until } from "../support/server.mjs";
-import { freePorts, gatewayTo, needsValkey, Valkey } from "../support/valkey.mjs";
+import { freePorts, gatewayTo, needsValkey, SLOTS, Valkey } from "../support/valkey.mjs";
 
 async function startValkey(t, options = {}) {
   const node = await new Valkey({ clustered: false, ...options }).start();
@@ -28,7 +28,7 @@ const refusal = (node, options) =>
 
 const gameKeys = (node) => node.call("KEYS", "mayfly{}*");
 
-describe("a Valkey without cluster mode", needsValkey, () => {
+describe("a Valkey by itself", needsValkey, () => {
   it("keeps every kind of state through its log, a snapshot and a rewritten log", async (t) => {
     // With everysec, Valkey answers writes that it holds back from its log during an fsync.
     const { node, client } = await startBoth(t, { flags: ["--appendfsync", "always"] });
@@ -169,6 +169,25 @@ describe("a Valkey without cluster mode", needsValkey, () => {
     assert.match(messages[1], /NOAUTH.*MAYFLY_VALKEY_PASSWORD/);
     assert.match(messages[2], /WRONGPASS/);
     assert.doesNotMatch(messages[2], /guess/);
+  });
+
+  it("is neither flushed nor exported while some slots have no primary", async (t) => {
+    const node = await startValkey(t, { clustered: true });
+    await node.call("CLUSTER", "ADDSLOTSRANGE", 0, SLOTS - 1);
+    await until(async () => String(await node.call("CLUSTER", "INFO")).includes("state:ok"));
+    const gateway = await gatewayTo([node]).start();
+    t.after(() => gateway.kill());
+    const client = await gateway.connect();
+    await client.call("HM.SET", "m", "k", 1);
+
+    await node.call("CLUSTER", "DELSLOTS", 0);
+    await until(async () => (await client.send("MS.LIST")).status === "InternalError");
+    assert.equal((await client.send("MS.FLUSH")).status, "InternalError");
+    assert.match((await gateway.cli(["export"])).stderr, /no Valkey node serves some/);
+
+    await node.call("CLUSTER", "ADDSLOTS", 0);
+    await until(async () => !(await client.send("MS.LIST")).status);
+    assert.equal(await client.call("HM.GET", "m", "k"), "1");
   });
 
   it("stops a gateway's start with what to change", async (t) => {

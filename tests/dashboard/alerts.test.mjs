@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { createServer as createTcpServer } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
@@ -81,6 +82,17 @@ test("email needs a trusted certificate and the password, which is never shown",
   assert.deepEqual(await sendTest("email"), { sent: true });
   assert.equal((await until(() => emails.pop())).headers.subject, "[Mayfly warning] Test alert");
   assert.doesNotMatch(JSON.stringify(await admin(server, "receivers")), new RegExp(PASSWORD));
+});
+
+test("a mail server's IPv6 address works with or without brackets", async (t) => {
+  const busy = createTcpServer((socket) => socket.end("421 busy\r\n"));
+  await once(busy.listen(0, "::1"), "listening");
+  t.after(() => busy.close());
+  for (const host of ["::1", "[::1]"]) {
+    await setMail({ host, port: busy.address().port, password: PASSWORD });
+    assert.match((await sendTest("email")).problem, /answered 421/);
+  }
+  await setMail({ password: PASSWORD });
 });
 
 test("alerts reach every receiver as text, while one of them hangs", async () => {

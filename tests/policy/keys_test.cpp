@@ -112,6 +112,17 @@ TEST_P(Keys, AnotherProcessFollowsWithinASecond) {
   EXPECT_EQ(other->find_key(secret), nullptr);
 }
 
+TEST_P(Keys, AReloadThatARevocationOvertakesDoesNotBringTheKeyBack) {
+  for (int round = 0; round < 200; ++round) {
+    const std::string secret = create({.name = "game"});
+    auto loading = rig.registry->load(rig.router);
+    for (int turn = 0; turn < round % 4; ++turn) rig.router.tick();
+    ASSERT_TRUE(rig.finish(rig.registry->revoke_key(rig.router, "game")));
+    ASSERT_TRUE(rig.finish(std::move(loading)));
+    ASSERT_EQ(rig.registry->find_key(secret), nullptr) << round;
+  }
+}
+
 TEST_P(Keys, AChangeWaitsForAProcessThatHasOnlyJustStarted) {
   const auto first = rig.start_registry({.admin_secret = Rig::kAdminSecret, .shared = true});
   const auto second = rig.start_registry({.admin_secret = Rig::kAdminSecret, .shared = true});

@@ -30,6 +30,19 @@ TEST_F(Rendezvous, EachCallerGetsItsOwnResultByTheEndOfTheTurn) {
   }
 }
 
+TEST_F(Rendezvous, CallersFromSeveralScopesKeepTheirOwnItemsAndUnits) {
+  for (int caller = 0; caller < 9; ++caller) {
+    const auto scope = caller % 3 == 0 ? engine::Scope::Test : engine::Scope::Live;
+    clients.emplace_back(rig, Rig::kAdminSecret, scope)
+        .start({"HM.INCR h n 1"}, command::Command::kArrivedAlone);
+  }
+  rig.router.tick();
+  EXPECT_EQ(clients[6].last().text, "3");
+  EXPECT_EQ(clients[8].last().text, "6");
+  EXPECT_EQ(clients[6].budget("unitsUsed"), "3");
+  EXPECT_EQ(clients[8].budget("unitsUsed"), "6");
+}
+
 TEST_F(Rendezvous, ARedirectOfOneCallerLosesNoCommandOfThoseBehindIt) {
   Client(rig).operator()("MS.SHARD SM m 64");
   const Client& redirected = arrive("SM.INCR m k 5 1", other_loop.get());

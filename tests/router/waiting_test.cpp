@@ -143,6 +143,22 @@ TEST_P(Waiting, ManyAreChargedInFullUnderAQuotaAndInTheEndWithoutOne) {
   EXPECT_EQ(b.budget("unitsUsed"), std::to_string(3 * kReaders));
 }
 
+TEST_P(Waiting, ACrowdWithoutAQuotaIsChargedInTurnWhileItWaits) {
+  constexpr int kReaders = 1500;
+  std::deque<Client> readers;
+  while (readers.size() < kReaders) readers.emplace_back(rig).start({"Q.READ q 1 WAIT -1"});
+  rig.settle();
+  for (int seconds = 0; seconds < 50; ++seconds) rig.advance(kSecond);
+  // The read and 25 periods, of which at most the last 10 s are still owed.
+  const int used = std::stoi(b.budget("unitsUsed"));
+  EXPECT_GE(used, 21 * kReaders);
+  EXPECT_LE(used, 26 * kReaders);
+
+  rig.router.drain();
+  rig.settle();
+  EXPECT_EQ(b.budget("unitsUsed"), std::to_string(26 * kReaders));
+}
+
 MAYFLY_THROUGH_BOTH_BACKENDS(Waiting);
 
 }  // namespace

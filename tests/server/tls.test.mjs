@@ -40,6 +40,15 @@ test("both ports speak TLS, and neither speaks plaintext", async (t) => {
   await assert.rejects(fetch(`http://127.0.0.1:${server.httpPort}/healthz`));
 });
 
+test("the command line refuses a certificate that it was not told to trust", async (t) => {
+  const { server } = await start(t);
+  for (const MAYFLY_CA_FILE of ["", makeCertificate().cert]) {
+    const call = await server.cli(["call", "HM.SET", "m", "k", 1], { env: { MAYFLY_CA_FILE } });
+    assert.match(call.stderr, /certificate/);
+  }
+  assert.equal(await (await server.connect()).call("HM.SIZE", "m"), 0);
+});
+
 test("a TLS waiter that has closed takes nothing", async (t) => {
   const { server } = await start(t);
   const [waiter, other] = [await server.connect(), await server.connect()];

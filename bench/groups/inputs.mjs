@@ -89,6 +89,8 @@ export async function inputs() {
   await raceHashMap(servers, "32 KB of small objects", hashMap("large"), large);
   const text = { ...large, value: JSON.stringify("".padEnd(32_766, "eJzLSM3JyVcozy/KSQEAGgQEXQ")) };
   await raceHashMap(servers, "32 KB strings", hashMap("large"), text);
+  const cyrillic = { ...large, value: JSON.stringify("привет ".repeat(2520)) };
+  await raceHashMap(servers, "32 KB of Cyrillic text", hashMap("large"), cyrillic);
 
   const input = "128-character keys with one prefix";
   const key = `${"season/2/region/eu/".repeat(7).slice(0, 121)}<item>`;

@@ -79,7 +79,7 @@ async function oneCall(servers) {
   };
   const tenTimes = async (/** @type {Server} */ server) =>
     (await timed(() => Array(10).fill(server).forEach(get))) / 10;
-  addRow(name, "ms", await seriesOf(servers, tenTimes), "lead");
+  addRow(name, "ms", await seriesOf(servers, tenTimes), "lead", LEVEL);
 }
 
 /** @param {Server} server @param {number} items */

@@ -53,16 +53,16 @@ need_conda() {
 need_valkey() { need_conda valkey valkey-server=9.1; }
 
 need_build_tools() {
-  need_debian ca-certificates g++ cmake ninja-build ccache mold pkg-config \
+  need_debian ca-certificates g++ cmake ninja-build ccache pkg-config \
     libboost1.81-dev libboost-json1.81-dev libboost-url1.81-dev libuv1-dev zlib1g-dev libssl-dev \
     libcurl4-openssl-dev libexpected-dev libxxhash-dev libmimalloc-dev libcli11-dev \
-    libtomlplusplus-dev libfmt-dev libspdlog-dev
+    libtomlplusplus-dev libfmt-dev libspdlog-dev libsimdjson-dev
   need_npm
 }
 
 need_test_tools() {
   need_build_tools
-  need_debian libgtest-dev libgmock-dev libbenchmark-dev chromium python3-aiosmtpd openssl curl \
+  need_debian mold libgtest-dev libgmock-dev libbenchmark-dev chromium python3-aiosmtpd openssl curl \
     dpkg-dev file
   need_debian_unpacked prometheus
   # Without Valkey the tests that need it skip, except in CI, where they fail.

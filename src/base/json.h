@@ -14,8 +14,8 @@ namespace mayfly::json {
 
 inline constexpr std::size_t kMaxDepth = 1024;
 
-// The one problem that leaves it unclear where a value ends, unless its UTF-8 is at fault.
-inline constexpr std::string_view kBadSyntax = "it has a syntax error or invalid UTF-8";
+// The one problem that leaves it unclear where a value ends.
+inline constexpr std::string_view kBadSyntax = "it has a syntax error";
 
 struct Scan {
   std::string_view value;    // without the white space around it

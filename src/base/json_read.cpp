@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/json.h"
+#include "base/utf8.h"
 
 namespace mayfly::json {
 namespace {
@@ -50,6 +51,8 @@ struct Handler {
 boost::json::parse_options options() {
   boost::json::parse_options options;
   options.max_depth = kMaxDepth;
+  // Its own check goes a character at a time, and takes 20 times as long as is_utf8().
+  options.allow_invalid_utf8 = true;
   return options;
 }
 
@@ -116,7 +119,9 @@ Scan scan(std::string_view text) {
   error_code error;
   const std::size_t consumed = parser.write_some(false, text.data(), text.size(), error);
   if (error) return {.problem = describe(error)};
-  return {trim(text.substr(0, consumed)), consumed, {}};
+  const std::string_view value = trim(text.substr(0, consumed));
+  if (!is_utf8(value)) return {.problem = "it is not valid UTF-8"};
+  return {value, consumed, {}};
 }
 
 std::string_view problem_in(std::string_view text) {

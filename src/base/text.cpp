@@ -2,22 +2,22 @@
 
 #include <fmt/format.h>
 #include <boost/algorithm/hex.hpp>
-#include <boost/locale/utf.hpp>
 
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+
+#include "base/utf8.h"
 
 namespace mayfly {
 namespace {
 
 // Bytes in the character that `text` starts with, or 0 if it is not valid UTF-8.
 std::size_t character_size(std::string_view text) {
-  namespace utf = boost::locale::utf;
-  const char* end = text.begin();
-  const utf::code_point decoded = utf::utf_traits<char>::decode(end, text.end());
-  const bool is_valid = decoded != utf::illegal && decoded != utf::incomplete;
-  return is_valid ? static_cast<std::size_t>(end - text.begin()) : 0;
+  for (std::size_t size = 1; size <= 4; ++size) {
+    if (is_utf8(text.substr(0, size))) return size;
+  }
+  return 0;
 }
 
 }  // namespace
@@ -43,14 +43,9 @@ bool is_ascii(std::string_view text) {
 
 std::optional<std::size_t> count_characters(std::string_view text) {
   if (is_ascii(text)) return text.size();
-
-  std::size_t characters = 0;
-  for (; !text.empty(); ++characters) {
-    const std::size_t size = character_size(text);
-    if (size == 0) return std::nullopt;
-    text.remove_prefix(size);
-  }
-  return characters;
+  if (!is_utf8(text)) return std::nullopt;
+  const auto starts_character = [](unsigned char byte) { return (byte & 0xC0) != 0x80; };
+  return std::ranges::count_if(text, starts_character);
 }
 
 std::string quoted_for_message(std::string_view text) {

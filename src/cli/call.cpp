@@ -4,6 +4,7 @@
 #include "api/batch/reader.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "cli/client.h"
 #include "cli/report.h"
 #include "cli/subcommand.h"
@@ -24,7 +25,7 @@ Expected<std::string> send(Client& client, const std::vector<std::string>& words
   json::Writer out(body);
   out.object().key("text").boolean(true).key("commands").array().array();
   for (const std::string& word : words) {
-    if (!count_characters(word)) return invalid(quoted_for_message(word) + " is not valid UTF-8");
+    if (!is_utf8(word)) return invalid(quoted_for_message(word) + " is not valid UTF-8");
     out.string(word);
   }
   out.end_array().end_array().end_object();

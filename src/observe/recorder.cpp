@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace mayfly::observe {
 namespace {
@@ -23,9 +24,7 @@ std::vector<std::int64_t> without_trailing_zeros(std::span<const std::int64_t> c
 }
 
 // A refused command's words can be any bytes, of any length.
-bool is_presentable(std::string_view text) {
-  return text.size() <= kLongestText && count_characters(text).has_value();
-}
+bool is_presentable(std::string_view text) { return text.size() <= kLongestText && is_utf8(text); }
 
 std::string presentable(std::string_view text) {
   return is_presentable(text) ? std::string(text) : quoted_for_message(text);

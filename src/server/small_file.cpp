@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace mayfly::server {
 
@@ -17,7 +18,7 @@ Expected<std::string> read_small_file(const std::string& path) {
     return invalid("cannot read " + path + ": " + std::system_category().message(errno));
   }
   text.resize(static_cast<std::size_t>(file.gcount()));
-  if (!count_characters(text) || text.find('\0') != std::string::npos) {
+  if (!is_utf8(text) || text.find('\0') != std::string::npos) {
     return invalid(path + " is in another encoding, such as UTF-16: save it as UTF-8");
   }
   return text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);

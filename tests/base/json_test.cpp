@@ -26,6 +26,18 @@ TEST(Json, RefusesWhatIsNotOneValue) {
   }
 }
 
+TEST(Json, NamesInvalidUtf8AtEveryPlaceOfAValue) {
+  for (const char* bad :
+       {"\xff", "\x80", "\xc3", "\xc0\x80", "\xe2\x82", "\xed\xa0\x80", "\xf4\x90\x80\x80"}) {
+    for (std::string before; before.size() < 140; before += before.size() % 3 == 0 ? "a" : "é") {
+      ASSERT_EQ(problem_in('"' + before + '"'), "");
+      ASSERT_EQ(problem_in('"' + before + bad + '"'), "it is not valid UTF-8");
+      ASSERT_EQ(problem_in("[{\"\\n" + before + bad + "\":1}]"), "it is not valid UTF-8");
+    }
+  }
+  EXPECT_EQ(scan("[\"é\"] \xff").value, "[\"é\"]");
+}
+
 TEST(Json, NestsExactlyToTheLimit) {
   const auto nested = [](std::size_t n) { return std::string(n, '[') + std::string(n, ']'); };
   EXPECT_EQ(problem_in(nested(kMaxDepth)), "");

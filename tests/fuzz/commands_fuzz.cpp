@@ -4,6 +4,7 @@
 
 #include "api/resp/result_writer.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "command/reply.h"
 #include "fuzz/fresh_store.h"
 #include "fuzz/fuzz.h"
@@ -46,7 +47,7 @@ class Game : private router::ReplySink, private FreshStore {
     api::ResultWriter out(replies_, resp::Version::Resp2, scratch_);
     command::write_reply(out, command, result);
     require(result.status != Status::InternalError, "no input is a fault of the server");
-    require(count_characters(replies_.view()).has_value(), "a reply is UTF-8");
+    require(is_utf8(replies_.view()), "a reply is UTF-8");
     for (const core::ItemView& item : result.items) {
       require(json::problem_in(item.value).empty(), "only JSON is stored");
       require(item.deadline > clock_.now(), "an expired item is in no read");

@@ -92,6 +92,10 @@ TEST_F(Commands, SortKeysComeBackEqual) {
   EXPECT_EQ(unquote(quote(awkward)), awkward);
   EXPECT_EQ(unquote(" \"\\u00e9\" "), "é");
   EXPECT_EQ(unquote("42"), std::nullopt);
+  EXPECT_EQ(unquote("\"é\""), "é");
+  for (const char* text : {"\"\xff\"", "\"\xc3\"", "\"\xed\xa0\x80\""}) {
+    EXPECT_EQ(unquote(text), std::nullopt);
+  }
   EXPECT_EQ(unquote("\""), std::nullopt);
 }
 

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "policy/records.h"
 #include "policy/registry.h"
 #include "policy/session.h"
@@ -172,7 +173,7 @@ Task<> import_page(http::Exchange& exchange) {
   if (request.query("scope") && !request.query("universe")) {
     co_return exchange.refuse(invalid("a scope needs a universe").value());
   }
-  if (!count_characters(request.query("source").value_or(""))) {
+  if (!is_utf8(request.query("source").value_or(""))) {
     co_return exchange.refuse(invalid("source is not one that an import gave").value());
   }
   ImportPage page(exchange);

@@ -135,7 +135,7 @@ class Slicer {
 
   std::string_view skip_bad_word(std::string_view command, std::string_view problem) {
     if (problem == json::kBadSyntax) {
-      problem = "a string has invalid UTF-8, a control character, a bad escape or a lone surrogate";
+      problem = "a string has a control character, a bad escape or a lone surrogate";
     }
     const auto why = fmt::format("word {} is not valid JSON: {}", words_.size() + 1, problem);
     return skip(command, arena_.keep(why));
@@ -143,7 +143,7 @@ class Slicer {
 
   std::string_view skip(std::string_view command, std::string_view why) {
     const Outline outline(command);
-    if (json::problem_in(outline.skeleton) == json::kBadSyntax) return "it has a syntax error";
+    if (json::problem_in(outline.skeleton) == json::kBadSyntax) return json::kBadSyntax;
     if (outline.size == 0) return "it ends too soon";
     rest_ = command.substr(outline.size);
     slices.push_back({.problem = why});

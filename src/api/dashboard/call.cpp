@@ -1,5 +1,7 @@
 #include "api/dashboard/call.h"
 
+#include "base/utf8.h"
+
 namespace mayfly::dashboard {
 namespace {
 
@@ -19,7 +21,7 @@ Task<> answer(observe::Monitor& monitor, Handler handler, http::Exchange& exchan
 
 Expected<std::string_view> Call::text(std::string_view name) const {
   const std::string_view value = exchange.request.query(name).value_or("");
-  if (!count_characters(value)) return invalid(std::string(name) + " must be UTF-8");
+  if (!is_utf8(value)) return invalid(std::string(name) + " must be UTF-8");
   return value;
 }
 

@@ -27,6 +27,8 @@ class HashMap {
   std::uint32_t seed() const { return seed_; }
   std::uint64_t hash_seed(const Context& /*context*/) const { return seed_; }
   const HashIndex<Entry>& keys() const { return index_; }
+  // Starts loading what lies outside keys().
+  void prefetch_root() const { prefetch(lone_.get(), 96); }
 
   bool empty() const { return index_.empty() && !has_lone(); }
   Tally live() const { return {live_items_, live_bytes_}; }

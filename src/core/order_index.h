@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -42,6 +43,12 @@ class OrderIndex {
   // Every entry, of an index that has never outgrown one leaf.
   std::span<const Entry> few_entries() const {
     return empty() ? std::span<Entry>() : order::as_leaf(root_.node).entries();
+  }
+
+  // Starts loading the root, which is all of a small index. Its items hint at its size.
+  void prefetch_root() const {
+    const std::size_t entries = std::min<std::size_t>(root_.live, order::Leaf::kCapacity);
+    prefetch(root_.node, order::Leaf::bytes_for(entries));
   }
 
   // No other item may have the same position. `stamp` is the item's, or dead; erasing gives it

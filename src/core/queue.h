@@ -48,6 +48,7 @@ class Queue {
   std::uint64_t hash_seed(const Context& context) const { return context.seed; }
   const KeyIndex& keys() const { return keys_; }
   const OrderIndex& visible() const { return visible_; }
+  void prefetch_root() const { visible_.prefetch_root(); }
 
   bool empty() const { return keys_.empty(); }
   Tally live() const { return visible_.live() += hidden_.live(); }

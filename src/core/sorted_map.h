@@ -32,6 +32,12 @@ class SortedMap {
   std::uint64_t hash_seed(const Context& context) const { return context.seed; }
   const KeyIndex& keys() const { return keys_; }
   const OrderIndex& order() const { return order_; }
+  void prefetch_root() const { order_.prefetch_root(); }
+  // The stage after that, for a map that has no keys().
+  void prefetch_few_items() const {
+    if (!keys_.empty()) return;
+    for (const Entry& entry : order_.few_entries()) Item::prefetch(entry.get());
+  }
 
   bool empty() const { return order_.empty() && keys_.empty(); }
   Tally live() const { return order_.live(); }

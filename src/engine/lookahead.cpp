@@ -80,6 +80,21 @@ void Lookahead::find_structures(std::span<const Operation* const> batch) {
       core::prefetch(piece, sizeof(PieceOf<core::HashMap>));
     }
   }
+  if (count > 1) load_roots(batch);
+}
+
+// With many structures, most are small and none stays in the cache.
+void Lookahead::load_roots(std::span<const Operation* const> batch) {
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    if (Piece* piece = hints_[index].piece) {
+      with_items(batch[index]->piece.kind, *piece, [](const auto& items) { items.prefetch_root(); });
+    }
+  }
+  for (std::size_t index = 0; index < batch.size(); ++index) {
+    Piece* piece = hints_[index].piece;
+    if (piece == nullptr || batch[index]->piece.kind != Kind::SortedMap) continue;
+    items_of<core::SortedMap>(*piece).prefetch_few_items();
+  }
 }
 
 void Lookahead::load_items(std::span<const Operation* const> batch) {

@@ -39,6 +39,7 @@ class Lookahead {
 
  private:
   void find_structures(std::span<const Operation* const> batch);
+  void load_roots(std::span<const Operation* const> batch);
   void load_items(std::span<const Operation* const> batch);
   void load_paths(std::span<const Operation* const> batch);
 

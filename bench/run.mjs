@@ -1,7 +1,7 @@
 import { cluster } from "./groups/cluster.mjs";
 import { commands } from "./groups/commands.mjs";
 import { http } from "./groups/http.mjs";
-import { inputs, mixed, sortKeys } from "./groups/inputs.mjs";
+import { inputs, manyStructures, mixed, sortKeys } from "./groups/inputs.mjs";
 import { clients, dashboard, luau, tls } from "./groups/interfaces.mjs";
 import { limits } from "./groups/limits.mjs";
 import { scale, small } from "./groups/size.mjs";
@@ -30,6 +30,7 @@ const GROUPS = {
   start: { title: "Starting", run: start },
   waiters: { title: "Waiting readers", run: waiters },
   inputs: { title: "Other sizes, keys and deadlines", run: inputs },
+  many: { title: "A structure for each player", run: manyStructures },
   sortkeys: { title: "Other sort keys", run: sortKeys },
   commands: { title: "The other commands", run: commands },
   mixed: { title: "A game's mix", run: mixed },

@@ -30,6 +30,10 @@ const AROUND = script(`
 /** @param {string} text */
 const orNil = (text) => ({ ...command(text), mayBeNil: true });
 
+/** @param {string} name */
+const countAbove = (name) =>
+  simple(`SM.COUNT ${name} GT {"sortKey":<score>}`, `ZCOUNT ${name} (<score> +inf`);
+
 const PIPELINED = {
   "hash map update": recipe(
     [[command(`HM.ITEM h ${KEY}`, 1)], [command(`HM.CAS h ${KEY} <@2> <value> TTL 3600`)]],
@@ -56,7 +60,7 @@ const PIPELINED = {
     `ZINCRBY s 5 ${KEY}`,
     hashSetEx(VALUES, KEY),
   ),
-  "sorted map count": simple('SM.COUNT s GT {"sortKey":<score>}', "ZCOUNT s (<score> +inf"),
+  "sorted map count": countAbove("s"),
   "sorted map around, 5 each way": simple(
     `SM.AROUND s ${KEY} ASC 5 5`,
     `${AROUND} 2 s ${VALUES} ${KEY}`,
@@ -93,7 +97,9 @@ export async function commands() {
     await race(name, servers, work, LEVEL, { ...BRIEF, pipeline: 4 });
   }
 
-  const names = ["set", "rank", "range of 100"].map((work) => `4 shards against one: ${work}`);
+  const names = ["set", "rank", "range of 100", "size", "count"].map(
+    (work) => `4 shards against one: ${work}`,
+  );
   if (!wanted(...names)) return;
   const { set, rank, range } = sortedMap("wide");
   await servers[0].call("MS.SHARD", "SM", "wide", 4);
@@ -101,4 +107,6 @@ export async function commands() {
   await race(names[0], servers, set, LEVEL, BRIEF);
   await race(names[1], servers, rank, LEVEL, BRIEF);
   await race(names[2], servers, range(100), LEVEL, { ...BRIEF, pipeline: 4 });
+  await race(names[3], servers, simple("SM.SIZE wide", "ZCARD wide"), LEVEL, BRIEF);
+  await race(names[4], servers, countAbove("wide"), LEVEL, BRIEF);
 }

@@ -100,6 +100,41 @@ export async function inputs() {
   await raceOn(servers, input, set, { "sorted map set": set, rank });
 }
 
+/** A structure for each player or guild, so that none stays in the cache. */
+export async function manyStructures() {
+  const servers = await startAll();
+  const three = { items: 3 * BRIEF.items };
+  const list = (/** @type {string} */ name, /** @type {number} */ items) =>
+    recipe([[command(`HM.LIST ${name} 100`, items)]], [[command(`HGETALL ${name}`, items)]]);
+
+  const bag = "bag:<third>";
+  const hash = hashMap(bag);
+  const onHashMaps = { ...hash, list: list(bag, 3), size: simple(`HM.SIZE ${bag}`, `HLEN ${bag}`) };
+  await raceOn(servers, "hash maps of 3 items", hash.set, onHashMaps, three);
+
+  const slots = Array.from({ length: 100 }, (_, slot) => hashMap("chest:<item>", `${slot}`).set);
+  /** @type {Recipe} */
+  const fillChest = (server) => [slots.flatMap((set) => set(server)[0])];
+  const chests = { items: Math.floor(BRIEF.items / 20), pipeline: 4 };
+  const onChests = { list: list("chest:<item>", 100) };
+  await raceOn(servers, "hash maps of 100 items", fillChest, onChests, chests);
+
+  const match = "match:<item>";
+  const setAndClear = recipe(
+    [[command(`HM.SET ${match} k <value> TTL 3600`), command(`HM.CLEAR ${match}`)]],
+    [[command(hashSetEx(match, "k")), command(`DEL ${match}`)]],
+  );
+  await race("hash maps of 1 item: set and clear", servers, setAndClear, LEVEL, BRIEF);
+
+  const guild = "guild:<third>";
+  const { set, rank, values } = sortedMap(guild);
+  const range = recipe(
+    [[command(`SM.RANGE ${guild} DESC 10`, 3)]],
+    [[command(`ZRANGE ${guild} 0 9 REV`), command(`HGETALL ${values}`, 3)]],
+  );
+  await raceOn(servers, "sorted maps of 3 items", set, { set, rank, range }, three);
+}
+
 // A member is the sort key, key and value together, and a hash finds a key's member.
 const SET_BY_STRING = script(`
   local old = redis.call('HGET', KEYS[2], ARGV[1])

@@ -39,6 +39,7 @@ class HashIndex {
 
   // The stages of overlapping a find's cache misses with other work. The first is to prefetch
   // segment_of(), and the last to prefetch what the returned slot, if any, points at.
+  void prefetch_root() const { prefetch(reinterpret_cast<const void*>(root_), 2 * kCacheLine); }
   void prefetch_tags(std::uint64_t hash) const {
     if (!empty()) segment_of(hash).prefetch_tags(hash);
   }

@@ -53,10 +53,16 @@ void HashMap::erase(Context& context, const Place& place) {
 void HashMap::list(std::string_view cursor, std::size_t count, Millis now,
                    std::vector<ItemView>& out) const {
   const auto take = [&](const Entry& entry) { out.push_back(view(entry)); };
+  if (has_lone() && cursor.empty()) return lone_.stamp.lives_at(now) ? take(lone_) : void();
   HashOrderPage<Entry> page(cursor, count, now);
   if (!has_lone()) return page.fill(index_, seed_, take);
   std::vector<HashIndex<Entry>::Hashed> only{{Item::hash(lone_.get(), seed_), lone_}};
   page.fill(only, take);
+}
+
+void HashMap::prefetch_few_items() const {
+  if (index_.empty() || index_.size() > Segment<Entry>::kWidth) return;
+  index_.segment_of(0).for_each([](const Entry& entry) { prefetch(entry.get(), 96); });
 }
 
 std::string HashMap::cursor_after(const ItemView& item) const {

@@ -27,8 +27,10 @@ class HashMap {
   std::uint32_t seed() const { return seed_; }
   std::uint64_t hash_seed(const Context& /*context*/) const { return seed_; }
   const HashIndex<Entry>& keys() const { return index_; }
-  // Starts loading what lies outside keys().
-  void prefetch_root() const { prefetch(lone_.get(), 96); }
+  // Starts loading what leads to the items of a small piece.
+  void prefetch_root() const { has_lone() ? prefetch(lone_.get(), 96) : index_.prefetch_root(); }
+  // The stage after that, for a listing.
+  void prefetch_few_items() const;
 
   bool empty() const { return index_.empty() && !has_lone(); }
   Tally live() const { return {live_items_, live_bytes_}; }
@@ -52,8 +54,8 @@ class HashMap {
   void set_deadline(const Place& place, Millis deadline);
   void erase(Context& context, const Place& place);
 
-  // Appends up to `count` items in hash order, from after the one that `cursor` was made of, or
-  // from the start if it is empty.
+  // Appends up to `count` items, which is not 0, in hash order, from after the one that `cursor`
+  // was made of, or from the start if it is empty.
   void list(std::string_view cursor, std::size_t count, Millis now,
             std::vector<ItemView>& out) const;
   std::string cursor_after(const ItemView& item) const;

@@ -69,8 +69,7 @@ void Call::serve() {
   if (op_.piece.kind == Kind::Queue && !traits_.housekeeping) return_hidden();
   if (traits_.writes) {
     if ((op_.once && replay()) || !is_well_formed()) return;
-    const bool is_hashed = op_.piece.kind == Kind::HashMap;
-    effects_.select(op_.piece, is_hashed ? items<core::HashMap>().seed() : 0);
+    select_for_effects(op_.piece, piece_.get());
   }
 
   if (op_.verb == Verb::Admit) {
@@ -91,18 +90,9 @@ void Call::serve() {
 void Call::perform() {
   switch (op_.verb) {
     case Verb::Size:
-      if (op_.all) return piece_.leave(now_, [&] { count_every_piece(); });
-      piece_.settle(now_);
-      result_.count = op_.visible && op_.piece.kind == Kind::Queue
-                          ? items<core::Queue>().visible().live().items
-                          : piece_.live().items;
-      return;
+      return size();
     case Verb::Clear:
-      if (piece_.get() == nullptr) return;
-      piece_.settle(now_);
-      result_.count = piece_.live().items;
-      piece_.clear();
-      return effects_.clear();
+      return clear();
     case Verb::List:
       return list();
     case Verb::Shard:
@@ -128,6 +118,45 @@ void Call::perform() {
   if (op_.piece.kind == Kind::HashMap) return perform_on_map<core::HashMap>();
   if (op_.piece.kind == Kind::SortedMap) return perform_on_map<core::SortedMap>();
   perform_on_queue();
+}
+
+void Call::select_for_effects(const PieceId& id, Piece* piece) {
+  if (id.kind != Kind::HashMap) return effects_.select(id, 0);
+  const std::uint32_t new_seed = space_.scopes.commons.hash_map_seed;
+  effects_.select(id, piece != nullptr ? items_of<core::HashMap>(*piece).seed() : new_seed);
+}
+
+void Call::size() {
+  const auto count = [&](Piece* piece) {
+    if (piece == nullptr) return;
+    result_.count += op_.visible && op_.piece.kind == Kind::Queue
+                         ? items_of<core::Queue>(*piece).visible().live().items
+                         : live_in(op_.piece.kind, *piece).items;
+  };
+  if (!op_.all) {
+    piece_.settle(now_);
+    return count(piece_.get());
+  }
+  piece_.leave(now_, [&] {
+    Structure* structure = scope_.find(op_.piece.kind, op_.piece.name, hint_.name_hash);
+    if (structure == nullptr) return;
+    scope_.settle(*structure, now_);
+    if (op_.visible && op_.piece.kind == Kind::Queue) scope_.return_hidden(*structure, now_);
+    structure->for_each_index([&](std::uint8_t index) { count(structure->piece(index)); });
+  });
+}
+
+void Call::clear() {
+  const auto clear_one = [&](const PieceId& id, OpenPiece& open) {
+    select_for_effects(id, open.get());
+    if (open.get() == nullptr) return;
+    result_.count += open.live().items;
+    open.clear();
+    effects_.clear();
+  };
+  if (op_.all) for_other_pieces(clear_one);
+  piece_.settle(now_);
+  clear_one(op_.piece, piece_);
 }
 
 // The reply that is remembered for the operation's token, if it still stands.

@@ -29,6 +29,9 @@ class Call {
                                Millis now);
   void serve();
   void perform();
+  void size();
+  void clear();
+  void select_for_effects(const PieceId& id, Piece* piece);
   bool replay();
   std::optional<Result> remembered();
   void remember();
@@ -70,6 +73,7 @@ class Call {
   void increment_value();
   void increment_sort_key();
   void compare_set_many();
+  void count_between();
   std::size_t rank_in_other_shards(std::string_view position);
   void read_in_order();
 
@@ -88,11 +92,32 @@ class Call {
 
   // call_listings.cpp
   void list();
+  void list_every_piece();
+  std::optional<std::string> fill_page(Piece* piece, std::string_view place);
+  bool lists_by_hash() const;
+  std::uint64_t listing_id() const;
   void list_structures();
   void list_scopes();
-  void count_every_piece();
   void shard();
-  std::optional<std::string_view> place_of_cursor(std::uint64_t listing);
+  std::optional<std::string_view> place_of(std::string_view cursor, std::uint64_t listing);
+
+  // Gives `visit` the id of each of the structure's other pieces, and that piece, open and settled.
+  // It may empty them.
+  void for_other_pieces(auto visit) {
+    Structure* structure = piece_.structure();
+    if (structure == nullptr) return;
+    structure->for_each_index([&](std::uint8_t index) {
+      if (index == op_.piece.index) return;
+      PieceId id = op_.piece;
+      id.index = index;
+      OpenPiece other(scope_, id, structure);
+      other.settle(now_);
+      visit(id, other);
+      other.close(now_);
+    });
+    // The structure goes with its last piece.
+    if (piece_.get() == nullptr) piece_.leave(now_, [] {});
+  }
 
   // The piece's items, or empty ones that must stay so.
   template <class Items>

@@ -35,37 +35,67 @@ StructureView summary_of(const Structure& structure, core::Context& context) {
 
 }  // namespace
 
-std::optional<std::string_view> Call::place_of_cursor(std::uint64_t listing) {
-  const auto place = open_cursor(op_.cursor, listing);
-  if (!place) refuse(Status::InvalidRequest, "CURSOR is not one that a listing gave");
+std::optional<std::string_view> Call::place_of(std::string_view cursor, std::uint64_t listing) {
+  const auto place = open_cursor(cursor, listing);
+  if (!place) refuse(Status::InvalidRequest, std::string(kBadCursor));
   return place;
 }
 
+bool Call::lists_by_hash() const { return op_.all && op_.piece.kind == Kind::SortedMap; }
+
+// The order of a sorted map's hashes lasts only as long as this engine.
+std::uint64_t Call::listing_id() const {
+  return lists_by_hash() ? context_.seed : static_cast<std::uint64_t>(op_.piece.kind);
+}
+
+// Adds a piece's items to the workspace's. If some do not fit, gives the cursor that leads to them.
+std::optional<std::string> Call::fill_page(Piece* piece, std::string_view place) {
+  if (piece == nullptr) return std::nullopt;
+  std::vector<core::ItemView>& page = space_.items;
+  const std::size_t count = std::max(op_.count, 1U);
+  const std::size_t before = page.size();
+  const Listing items{context_, op_.piece.kind, *piece, lists_by_hash()};
+  items.read(place, count - before + 1, now_, page);
+  if (page.size() <= count) return std::nullopt;
+  page.pop_back();
+  return count == before ? "" : seal_cursor(items.place_after(page.back()), listing_id());
+}
+
 void Call::list() {
-  const bool by_hash = op_.all && op_.piece.kind == Kind::SortedMap;
-  // The order of a sorted map's hashes lasts only as long as this engine.
-  const std::uint64_t listing =
-      by_hash ? context_.seed : static_cast<std::uint64_t>(op_.piece.kind);
-  const auto place = place_of_cursor(listing);
+  space_.items.clear();
+  if (op_.all && op_.piece.kind == Kind::HashMap) return list_every_piece();
+  const auto place = place_of(op_.cursor, listing_id());
+  if (!place) return;
+  result_.text = space_.text = fill_page(piece_.get(), *place).value_or("");
+  give_items();
+  if (op_.piece.kind != Kind::HashMap) return;
+  result_.units = static_cast<std::uint32_t>(space_.items.size() + 1);
+}
+
+void Call::list_every_piece() {
+  const auto start = Bookmark::read(op_.cursor, kHashMapPieces);
+  if (!start) {
+    refuse(Status::InvalidRequest, std::string(kBadCursor));
+    return;
+  }
+  const auto place = place_of(start->cursor, listing_id());
   if (!place) return;
 
-  std::vector<core::ItemView>& page = space_.items;
-  page.clear();
-  const std::size_t count = std::max(op_.count, 1U);
-  if (Piece* piece = piece_.get()) {
-    const Listing items{context_, op_.piece.kind, *piece, by_hash};
-    items.read(*place, count + 1, now_, page);
-    if (page.size() > count) {
-      page.pop_back();
-      result_.text = space_.text = seal_cursor(items.place_after(page.back()), listing);
-    }
+  Bookmark end{kHashMapPieces};
+  if (const Structure* map = piece_.structure()) {
+    map->for_each_index([&](std::uint8_t index) {
+      if (index < start->piece || index > end.piece) return;
+      auto rest = fill_page(map->piece(index), index == start->piece ? *place : "");
+      if (rest) end = {index, std::move(*rest)};
+    });
   }
-  give_items();
-  if (op_.piece.kind == Kind::HashMap) result_.units = static_cast<std::uint32_t>(page.size() + 1);
+  result_.text = space_.text = end.text(kHashMapPieces);
+  result_.items = space_.items;
+  result_.units = static_cast<std::uint32_t>(end.units(start->piece, space_.items.size()));
 }
 
 void Call::list_structures() {
-  const auto place = place_of_cursor(kStructureListing);
+  const auto place = place_of(op_.cursor, kStructureListing);
   if (!place) return;
   ScopeState::NameOf::type from{op_.key, Kind::HashMap};
   if (!place->empty()) from = std::max(from, structure_at(*place));
@@ -101,13 +131,6 @@ void Call::list_scopes() {
     if (scope.live().items > 0 || scope.sharded() > 0) space_.scope_ids.push_back(id);
   }
   result_.scopes = space_.scope_ids;
-}
-
-void Call::count_every_piece() {
-  Structure* structure = scope_.find(op_.piece.kind, op_.piece.name, hint_.name_hash);
-  if (structure == nullptr || scope_.is_flushed(*structure)) return;
-  scope_.settle(*structure, now_);
-  result_.count = summary_of(*structure, context_).items;
 }
 
 void Call::shard() {

@@ -198,18 +198,22 @@ void Call::compare_set_many() {
   }
 }
 
+void Call::count_between() {
+  const auto count = [&](const SortedMap& map) {
+    result_.count += static_cast<std::int64_t>(map.between(op_.lower, op_.upper).size());
+  };
+  count(items<SortedMap>());
+  if (!op_.all) return;
+  for_other_pieces(
+      [&](const PieceId&, OpenPiece& shard) { count(items_of<SortedMap>(*shard.get())); });
+}
+
 // How many items of the map's other shards are ahead of `position`.
 std::size_t Call::rank_in_other_shards(std::string_view position) {
   std::size_t ahead = 0;
-  Structure& structure = *piece_.structure();
-  structure.for_each_index([&](std::uint8_t index) {
-    if (index == op_.piece.index) return;
-    const PieceId id = scope_.id_of(structure, index);
-    OpenPiece shard(scope_, id, &structure);
-    shard.settle(now_);
+  for_other_pieces([&](const PieceId&, OpenPiece& shard) {
     const std::size_t below = items_of<SortedMap>(*shard.get()).order().rank_of(position);
     ahead += op_.descending ? static_cast<std::size_t>(shard.live().items) - below : below;
-    shard.close(now_);
   });
   return ahead;
 }
@@ -217,11 +221,8 @@ std::size_t Call::rank_in_other_shards(std::string_view position) {
 void Call::read_in_order() {
   auto& map = items<SortedMap>();
   map.settle(now_);
-  SortedMap::Ranks within = map.between(op_.lower, op_.upper);
-  if (op_.verb == Verb::Count) {
-    result_.count = static_cast<std::int64_t>(within.size());
-    return;
-  }
+  if (op_.verb == Verb::Count) return count_between();
+  const SortedMap::Ranks within = map.between(op_.lower, op_.upper);
 
   // Both are counted in the direction asked for.
   std::size_t skipped = 0;

@@ -63,11 +63,18 @@ void Lookahead::find_structures(std::span<const Operation* const> batch) {
     }
   }
 
+  for (const std::size_t first : std::span(firsts).first(count)) {
+    const PieceId& named = batch[first]->piece;
+    Hint& hint = hints_[first];
+    hint.structure = hint.scope->find(named.kind, named.name, hint.name_hash);
+    if (hint.structure != nullptr) hint.structure->prefetch_pieces();
+  }
+
   for (std::size_t first = 0; first < count; ++first) {
-    const PieceId& named = batch[firsts[first]]->piece;
-    ScopeState* scope = hints_[firsts[first]].scope;
-    const std::uint64_t name_hash = hints_[firsts[first]].name_hash;
-    Structure* structure = scope->find(named.kind, named.name, name_hash);
+    const Hint& found = hints_[firsts[first]];
+    ScopeState* scope = found.scope;
+    const std::uint64_t name_hash = found.name_hash;
+    Structure* structure = found.structure;
     const std::size_t end = first + 1 < count ? firsts[first + 1] : batch.size();
     for (std::size_t index = firsts[first]; index < end; ++index) {
       Piece* piece = structure == nullptr ? nullptr : structure->piece(batch[index]->piece.index);
@@ -80,21 +87,38 @@ void Lookahead::find_structures(std::span<const Operation* const> batch) {
       core::prefetch(piece, sizeof(PieceOf<core::HashMap>));
     }
   }
-  if (count > 1) load_roots(batch);
+  if (count > 1 || batch[0]->verb == Verb::List) load_roots(batch);
 }
 
 // With many structures, most are small and none stays in the cache.
 void Lookahead::load_roots(std::span<const Operation* const> batch) {
-  for (std::size_t index = 0; index < batch.size(); ++index) {
-    if (Piece* piece = hints_[index].piece) {
-      with_items(batch[index]->piece.kind, *piece, [](const auto& items) { items.prefetch_root(); });
+  // Gives `load` each piece that an operation will look at.
+  const auto for_each_piece = [&](auto load) {
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      const Operation& op = *batch[index];
+      const Hint& hint = hints_[index];
+      if (op.all && op.piece.kind == Kind::HashMap && hint.structure != nullptr) {
+        hint.structure->for_each_index(
+            [&](unsigned one) { load(op, *hint.structure->piece(one)); });
+      } else if (hint.piece != nullptr) {
+        load(op, *hint.piece);
+      }
     }
-  }
-  for (std::size_t index = 0; index < batch.size(); ++index) {
-    Piece* piece = hints_[index].piece;
-    if (piece == nullptr || batch[index]->piece.kind != Kind::SortedMap) continue;
-    items_of<core::SortedMap>(*piece).prefetch_few_items();
-  }
+  };
+  for_each_piece([](const Operation& op, Piece& piece) {
+    if (op.all) core::prefetch(&piece, sizeof(PieceOf<core::HashMap>));
+  });
+  for_each_piece([](const Operation& op, Piece& piece) {
+    if (op.verb == Verb::Size) return;
+    with_items(op.piece.kind, piece, [](const auto& items) { items.prefetch_root(); });
+  });
+  for_each_piece([](const Operation& op, Piece& piece) {
+    if (op.piece.kind == Kind::SortedMap && op.verb != Verb::Size) {
+      items_of<core::SortedMap>(piece).prefetch_few_items();
+    } else if (op.piece.kind == Kind::HashMap && op.verb == Verb::List) {
+      items_of<core::HashMap>(piece).prefetch_few_items();
+    }
+  });
 }
 
 void Lookahead::load_items(std::span<const Operation* const> batch) {
@@ -144,24 +168,26 @@ void Lookahead::load_paths(std::span<const Operation* const> batch) {
     if (op.piece.kind != Kind::SortedMap || hint.piece == nullptr) continue;
     const auto& map = items_of<core::SortedMap>(*hint.piece);
     core::Position& position = positions_[index];
+    const auto descend = [&](std::string_view to, bool at_item) {
+      descents_.emplace_back(map.order(), to, at_item);
+      if (!op.all) return;
+      hint.structure->for_each_index([&](std::uint8_t shard) {
+        if (shard == op.piece.index) return;
+        const auto& other = items_of<core::SortedMap>(*hint.structure->piece(shard));
+        descents_.emplace_back(other.order(), to, false);
+      });
+    };
 
     if (op.verb == Verb::Set || op.verb == Verb::CompareSet) {
       position.assign(op.sort_key, op.key);
-      descents_.emplace_back(map.order(), position.view(), false);
+      descend(position.view(), false);
     } else if (const core::Bound* start = op.descending ? op.upper : op.lower) {
       position.assign(start->sort_key, start->key);
-      descents_.emplace_back(map.order(), position.view(), false);
+      descend(position.view(), false);
     }
     if (op.key.empty() || op.verb == Verb::Get) continue;
     const core::Item* item = map.keys().find(op.key, hint.key_hash).item;
-    if (item == nullptr) continue;
-    descents_.emplace_back(map.order(), item->position(), true);
-    if (op.verb != Verb::Rank || !op.all) continue;
-    hint.structure->for_each_index([&](std::uint8_t shard) {
-      if (shard == op.piece.index) return;
-      const auto& other = items_of<core::SortedMap>(*hint.structure->piece(shard));
-      descents_.emplace_back(other.order(), item->position(), false);
-    });
+    if (item != nullptr) descend(item->position(), true);
   }
   core::OrderIndex::Descent::run(descents_);
 }

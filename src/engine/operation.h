@@ -13,7 +13,8 @@
 namespace mayfly::engine {
 
 // Each verb names the fields of Operation that it reads, then those of Result that it fills.
-// Every write of an item fills `etag` and `deadline` too.
+// Every write of an item fills `etag` and `deadline` too. Only an engine that has a whole structure
+// is asked for every piece or shard.
 enum class Verb : std::uint8_t {
   // Both kinds of map.
   Set,         // key value ttl sort_key condition count (further units, if it writes) -> done;
@@ -28,8 +29,8 @@ enum class Verb : std::uint8_t {
   // Sorted maps.
   MultiCompareSet,  // steps ttl -> done, or DataUpdateConflict
   Range,            // descending count lower upper -> items
-  Count,            // lower upper -> count
-  Rank,             // key descending; all: among every shard that this engine has -> done count
+  Count,            // lower upper; all: among every shard -> count
+  Rank,             // key descending; all: among every shard -> done count
   Slice,            // descending rank count -> items
   Around,           // key descending before count (after) -> done items; count: the first's rank
 
@@ -44,11 +45,12 @@ enum class Verb : std::uint8_t {
   Cancel,   // key -> count
 
   // Any piece.
-  Size,    // visible; all: every piece of a hash map that this engine has -> count
-  Clear,   // -> count
+  Size,    // visible; all: of every piece -> count
+  Clear,   // all: every piece of a hash map -> count
   List,    // count cursor -> items, in the piece's own order and hidden ones too; text: the next
            // cursor, empty if no item follows. With `all` a sorted map goes by hash, so as to
-           // miss no item that moves, and its cursors last only as long as the engine
+           // miss no item that moves, and its cursors last only as long as the engine. With
+           // `all` a hash map goes through every piece, and its cursors are Bookmarks
   Shard,   // count: the number of shards. Marks an empty piece 0; the same count again is fine
   Admit,   // once -> the refusal that the limits on units would give now, charging nothing.
            // count: the items, in a queue the visible ones. done: `once` is remembered here, in

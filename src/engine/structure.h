@@ -86,6 +86,7 @@ class Structure : public NameOrderHook, public core::Timer {
     if (only_ == kSeveral) return several().find(index);
     return only_ == index ? static_cast<Piece*>(pieces_.get()) : nullptr;
   }
+  void prefetch_pieces() const { core::prefetch(pieces_.get(), core::kCacheLine); }
   // Calls `visit` with each index. It may remove that piece.
   void for_each_index(auto visit) const {
     for (std::uint64_t left = present(); left != 0; left &= left - 1) {

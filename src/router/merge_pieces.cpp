@@ -1,6 +1,8 @@
+#include <algorithm>
+#include <optional>
 #include <string>
 
-#include "base/text.h"
+#include "engine/cursor.h"
 #include "router/merges.h"
 
 namespace mayfly::router {
@@ -8,8 +10,33 @@ namespace mayfly::router {
 using engine::Operation;
 using engine::OwnedResult;
 
+namespace {
+
+// Admission counts only the visible items of a queue.
+std::optional<std::size_t> known_items(const Parts& parts, unsigned piece) {
+  if (!parts.is_admitted() || parts.whole().piece.kind == engine::Kind::Queue) return std::nullopt;
+  return parts.items_in(piece);
+}
+
+// As many pieces as are known to be needed for `room` more items, so that they share a round trip.
+std::vector<Operation> plan_lists(const Parts& parts, const engine::Bookmark& from,
+                                  std::size_t room) {
+  std::vector<Operation> lists;
+  for (unsigned piece = from.piece; piece < parts.size() && room > 0; ++piece) {
+    const auto items = known_items(parts, piece);
+    if (items == 0U) continue;
+    Operation& list = lists.emplace_back(parts.part(piece));
+    list.cursor = piece == from.piece ? from.cursor : std::string_view();
+    list.count = static_cast<std::uint32_t>(room);
+    room -= std::min(room, items.value_or(room));
+  }
+  return lists;
+}
+
+}  // namespace
+
 OwnedResult bad_cursor() {
-  return OwnedResult(Error{Status::InvalidRequest, "CURSOR is not one that a listing gave"});
+  return OwnedResult(Error{Status::InvalidRequest, std::string(engine::kBadCursor)});
 }
 
 Task<OwnedResult> sum_counts(Parts& parts, std::uint64_t pieces) {
@@ -20,43 +47,37 @@ Task<OwnedResult> sum_counts(Parts& parts, std::uint64_t pieces) {
   co_return co_await parts.finish(sum, 1);
 }
 
-// A cursor is the piece's index and then that piece's own cursor, in hex.
 Task<OwnedResult> list_page(Parts& parts) {
   const Operation& whole = parts.whole();
-  const auto start = whole.cursor.empty() ? std::string(1, '\0') : from_hex(whole.cursor);
-  if (!start || static_cast<unsigned char>(start->front()) >= parts.size()) co_return bad_cursor();
-  const unsigned first = static_cast<unsigned char>(start->front());
+  const auto start = engine::Bookmark::read(whole.cursor, parts.size());
+  if (!start) co_return bad_cursor();
 
-  // Admission counts only the visible items of a queue.
-  const auto is_empty = [&](unsigned piece) {
-    return whole.piece.kind != engine::Kind::Queue && parts.is_admitted() &&
-           parts.items_in(piece) == 0;
-  };
   std::vector<core::ItemView> items;
   items.reserve(whole.count);
-  std::string_view cursor = std::string_view(*start).substr(1);
-  unsigned piece = first;
-  while (piece < parts.size() && (items.size() < whole.count || is_empty(piece))) {
-    if (!is_empty(piece)) {
-      Operation list = parts.part(piece);
-      list.cursor = cursor;
-      list.count = whole.count - static_cast<std::uint32_t>(items.size());
-      if (!co_await parts.run_one(list)) co_return parts.failure();
-      const OwnedResult& page = parts.results().front();
-      items.insert(items.end(), page.items.begin(), page.items.end());
-      cursor = page.text;
-      if (!cursor.empty()) continue;
+  engine::Bookmark end = *start;
+  for (;;) {
+    for (; end.piece < parts.size() && known_items(parts, end.piece) == 0U; ++end.piece) {
+      end.cursor.clear();
     }
-    cursor = {};
-    if (++piece == parts.size() || parts.is_admitted()) continue;
+    if (end.piece == parts.size() || items.size() == whole.count) break;
+
+    const std::vector<Operation> lists = plan_lists(parts, end, whole.count - items.size());
+    if (!co_await parts.run(lists)) co_return parts.failure();
+    // Pieces may have grown since they were counted. What then does not fit is left.
+    for (std::size_t index = 0; index < lists.size(); ++index) {
+      const OwnedResult& page = parts.results()[index];
+      if (items.size() + page.items.size() > whole.count) break;
+      items.insert(items.end(), page.items.begin(), page.items.end());
+      end = {lists[index].piece.index + (page.text.empty() ? 1U : 0U), std::string(page.text)};
+      if (!end.cursor.empty()) break;
+    }
+    if (parts.is_admitted() || !end.cursor.empty() || end.piece == parts.size()) continue;
     if (!co_await parts.admit(engine::Metering::Free)) co_return parts.failure();
   }
 
-  std::string next;
-  if (piece < parts.size()) next = to_hex(static_cast<char>(piece) + std::string(cursor));
-  const std::size_t scanned = piece - first + (cursor.empty() ? 0 : 1);
+  const std::string next = end.text(parts.size());
   const engine::Result page{.text = next, .items = items};
-  co_return co_await parts.finish(page, scanned + items.size());
+  co_return co_await parts.finish(page, end.units(start->piece, items.size()));
 }
 
 }  // namespace mayfly::router

@@ -13,10 +13,16 @@ unsigned rotate(const engine::Operation& op, unsigned& turns, unsigned shards) {
 }  // namespace
 
 bool Placement::place(engine::Operation& op) {
+  // Limits would need every piece to admit a command that reads them all.
+  const auto reads_all_at_once = [&] {
+    return op.all = one_engine_ && !op.limits->throttles_pieces();
+  };
+  if (op.verb == Verb::List && op.piece.kind == engine::Kind::HashMap) return reads_all_at_once();
   if (op.verb == Verb::List || op.verb == Verb::Structures) return false;  // for their cursors
   if (op.verb >= Verb::Shard) return true;
   if (op.piece.kind == engine::Kind::HashMap) {
-    if (op.verb == Verb::Size) return op.all = one_engine_;
+    // Whatever the limits are, since they may change before a retry looks for its ONCE record.
+    if (op.verb == Verb::Size || op.verb == Verb::Clear) return op.all = one_engine_;
     if (op.key.empty()) return false;
     op.piece.index = engine::piece_of(op.key, engine::kHashMapPieces);
     return true;
@@ -32,10 +38,10 @@ bool Placement::place(engine::Operation& op) {
   op.shards = static_cast<std::uint8_t>(sharding.count);
   if (!op.key.empty()) {
     op.piece.index = engine::piece_of(op.key, sharding.count);
-    // Limits would need every shard to admit it.
-    if (op.verb == Verb::Rank) return op.all = one_engine_ && !op.limits->throttles_pieces();
+    if (op.verb == Verb::Rank) return reads_all_at_once();
     return op.verb != Verb::Around;
   }
+  if (op.verb == Verb::Size || op.verb == Verb::Count) return reads_all_at_once();
   if (op.verb != Verb::Add) return false;
   op.piece.index = static_cast<std::uint8_t>(rotate(op, sharding.adds, sharding.count));
   return true;

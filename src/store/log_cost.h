@@ -29,10 +29,11 @@ inline std::uint64_t log_cost(const engine::Operation& op) {
     case Verb::Delete:
     case Verb::Touch:
     case Verb::Cancel:
-    case Verb::Clear:
     case Verb::Shard:
     case Verb::Flush:
       return 2 * (effect + op.key.size()) + op.value.size() + op.sort_key.text.size();
+    case Verb::Clear:
+      return (op.all ? engine::kHashMapPieces + 1 : 2) * effect;
     case Verb::MultiCompareSet: {
       std::uint64_t bytes = effect;
       for (const engine::Step& step : op.steps) {

@@ -51,6 +51,42 @@ TEST_P(Units, AListingCostsPiecesAndItems) {
   EXPECT_EQ(cost("HM.LIST m 200"), 16U + 5U);
 }
 
+TEST_P(Units, AListingHasTheSamePagesAndCostsUnderAQuota) {
+  const auto pages = [&](int count) {
+    std::string all;
+    for (std::string cursor; cursor != " CURSOR nil";) {
+      const unsigned units = cost(fmt::format("HM.LIST m {}{}", count, cursor));
+      const std::string& page = a.last().text;
+      cursor = " CURSOR " + page.substr(1, page.find(',') - 1);
+      all += fmt::format("{} {}\n", page, units);
+    }
+    return all;
+  };
+  for (const int items : {0, 1, 7, 60}) {
+    for (int i = 0; i < items; ++i)
+      a(fmt::format("HM.SET m k{} 1 TTL {}", i, i % 3 == 1 ? 0.01 : 9));
+    rig.clock.advance(10);
+    for (const int count : {1, 2, 5, 40}) {
+      rig.set_universe(Preset::Open);
+      const std::string without = pages(count);
+      rig.set_universe(Preset::Open, {{"units", 1'000'000}});
+      EXPECT_EQ(pages(count), without);
+    }
+  }
+}
+
+TEST_P(Units, ARetriedClearIsRememberedThoughAQuotaCameBetween) {
+  const auto fill = [&] {
+    for (int i = 0; i < 40; ++i) a(fmt::format("HM.SET m k{} 1", i));
+  };
+  fill();
+  EXPECT_EQ(a("ONCE t HM.CLEAR m"), "40");
+  fill();
+  rig.set_universe(Preset::Open, {{"units", 1'000'000}});
+  EXPECT_EQ(a("ONCE t HM.CLEAR m"), "40");
+  EXPECT_EQ(a("HM.SIZE m"), "40");
+}
+
 TEST_P(Units, AnUpdateCostsTwoInAHashMapAndOneInASortedMap) {
   EXPECT_EQ(cost("HM.ITEM m k") + cost("HM.CAS m k 0 1"), 2U);
   EXPECT_EQ(cost("HM.CAS m k 0 1"), 1U);

@@ -153,6 +153,37 @@ TEST_P(Sharding, ConcurrentReadersLoseAndDuplicateNothing) {
   EXPECT_EQ(taken, added);
 }
 
+TEST_P(Sharding, APageKeepsItsSizeAndMissesNothingWhilePiecesGrowAndShrink) {
+  constexpr std::size_t kStaying = 20;
+  std::vector<std::string> adds;
+  std::vector<std::string> removals;
+  for (std::size_t key = 0; key < 40; ++key) {
+    if (key < kStaying) a("HM.SET h stays" + std::to_string(key) + " 1");
+    adds.push_back("HM.SET h goes" + std::to_string(key) + " 1");
+    removals.push_back("HM.DEL h goes" + std::to_string(key));
+  }
+  for (int round = 0; round < 60; ++round) {
+    std::string all;
+    int pages = round;
+    for (std::string cursor; cursor != " CURSOR nil"; ++pages) {
+      a.start({"HM.LIST h 12" + cursor});
+      for (int turn = 0; turn < round % 6; ++turn) rig.router.tick();
+      b.start(pages % 2 == 0 ? adds : removals);
+      rig.settle();
+      const std::string& page = a.last().text;
+      cursor = " CURSOR " + page.substr(1, page.find(',') - 1);
+      const auto items = std::ranges::count(page, '[') - 2;
+      ASSERT_TRUE(cursor == " CURSOR nil" ? items <= 12 : items == 12) << page;
+      all += page;
+    }
+    for (std::size_t key = 0; key < kStaying; ++key) {
+      const std::string item = "[stays" + std::to_string(key) + ",";
+      ASSERT_NE(all.find(item), all.npos) << item;
+      ASSERT_EQ(all.find(item), all.rfind(item)) << item;
+    }
+  }
+}
+
 MAYFLY_THROUGH_BOTH_BACKENDS(Sharding);
 
 }  // namespace

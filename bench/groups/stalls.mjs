@@ -1,7 +1,8 @@
 // The longest time that one lightly pipelined client waits while the server does bulk work.
 import { readdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fill, load } from "../lib/load.mjs";
-import { addRow } from "../lib/measure.mjs";
+import { addRow, timed } from "../lib/measure.mjs";
 import { BUILD, options, wanted } from "../lib/options.mjs";
 import { hashMap, hashSetEx, simple, sortedMap } from "../lib/recipes.mjs";
 import { startAll, startMayfly, startPeer, stopAll } from "../lib/servers.mjs";
@@ -70,6 +71,26 @@ async function addExpireAndClear(server, { set, setUntil, size, clear }) {
   return [adding, expiring, clearing];
 }
 
+// One client asks for the scope's exact memory use, and the stall is another's.
+async function structuresExpiring() {
+  const name = "longest stall while maps of one item expire at once";
+  if (!wanted(name)) return;
+  const rounds = [];
+  while (rounds.length < options.rounds) {
+    const server = await startMayfly();
+    const filling = await timed(() => fill([server], hashMap("stays:<item>", "k").set));
+    const deadline = Math.ceil(Date.now() + filling * 2 + 200);
+    await fill([server], simple("HM.SET goes:<item> k <value> TTL <left>"), { deadline });
+    const seconds = (deadline - Date.now()) / 1000 + 1;
+    const probing = probe(server, [simple("HM.SIZE stays:0000001")], { seconds, pipeline: 1 });
+    await sleep(deadline - Date.now());
+    for (let asks = 0; asks < 20; asks++) await server.call("MS.BUDGET");
+    rounds.push(await probing);
+    await stopAll();
+  }
+  addStall(name, { Mayfly: rounds }, TARGET);
+}
+
 export async function stalls() {
   for (const [kind, structure] of Object.entries(STRUCTURES)) {
     const names = ["are added", "expire at once", "are cleared"].map(
@@ -98,6 +119,7 @@ export async function stalls() {
       addStall(name, Object.fromEntries(picked), TARGET);
     });
   }
+  await structuresExpiring();
 }
 
 /** Overwrites items until a whole snapshot has been taken. @param {Server} server */

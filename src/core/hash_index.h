@@ -37,9 +37,10 @@ class HashIndex {
     return empty() ? nullptr : segment_of(hash).find(hash, matches);
   }
 
+  // Starts loading the front of a small index.
+  void prefetch_root() const { prefetch(reinterpret_cast<const void*>(root_), 2 * kCacheLine); }
   // The stages of overlapping a find's cache misses with other work. The first is to prefetch
   // segment_of(), and the last to prefetch what the returned slot, if any, points at.
-  void prefetch_root() const { prefetch(reinterpret_cast<const void*>(root_), 2 * kCacheLine); }
   void prefetch_tags(std::uint64_t hash) const {
     if (!empty()) segment_of(hash).prefetch_tags(hash);
   }

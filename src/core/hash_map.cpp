@@ -53,7 +53,10 @@ void HashMap::erase(Context& context, const Place& place) {
 void HashMap::list(std::string_view cursor, std::size_t count, Millis now,
                    std::vector<ItemView>& out) const {
   const auto take = [&](const Entry& entry) { out.push_back(view(entry)); };
-  if (has_lone() && cursor.empty()) return lone_.stamp.lives_at(now) ? take(lone_) : void();
+  if (has_lone() && cursor.empty()) {
+    if (lone_.stamp.lives_at(now)) take(lone_);
+    return;
+  }
   HashOrderPage<Entry> page(cursor, count, now);
   if (!has_lone()) return page.fill(index_, seed_, take);
   std::vector<HashIndex<Entry>::Hashed> only{{Item::hash(lone_.get(), seed_), lone_}};

@@ -57,7 +57,7 @@ void Call::free_what_is_due(Workspace& space, const Operation& op, ScopeState& s
     space.scopes.make_room(bytes, now);
   }
   const std::int64_t roomy = op.limits->scope_bytes - op.limits->bytes_elsewhere - bytes;
-  if (scope.live().bytes > roomy) scope.settle(now, roomy);
+  if (scope.live().bytes > roomy) scope.settle(now, roomy, 0);
 }
 
 void Call::serve() {
@@ -104,7 +104,7 @@ void Call::perform() {
       piece_.leave(now_, [&] { space_.scopes.flush(scope_, now_); });
       return effects_.flush(scope_.id());
     case Verb::Usage:
-      piece_.leave(now_, [&] { scope_.settle(now_); });
+      piece_.leave(now_, [&] { result_.done = scope_.settle(now_, -1, op_.count); });
       result_.bytes = scope_.live().bytes;
       result_.count = scope_.units.used(now_);
       return;

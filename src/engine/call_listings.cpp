@@ -125,8 +125,9 @@ void Call::list_structures() {
 
 void Call::list_scopes() {
   space_.scope_ids.clear();
+  result_.done = true;
   for (auto& [id, scope] : space_.scopes.all()) {
-    scope.settle(now_);
+    result_.done &= scope.settle(now_, -1, op_.count);
     space_.scopes.reschedule(scope);
     if (scope.live().items > 0 || scope.sharded() > 0) space_.scope_ids.push_back(id);
   }

@@ -57,7 +57,8 @@ enum class Verb : std::uint8_t {
            // which case nothing is refused
   Charge,  // count: units for the scope and, if `piece` has a name, that piece. Never refused
 
-  // A whole scope; the rest of `piece` is ignored.
+  // A whole scope; the rest of `piece` is ignored. Unless `count` is 0, Usage and Scopes count out
+  // at most so many expired structures of a scope, and are `done` only if their answer is exact.
   Flush,       // removes every item
   Usage,       // -> bytes: live quota bytes; count: units in the last minute
   Structures,  // key (a prefix of names) cursor count -> structures that hold items, ordered by

@@ -80,7 +80,8 @@ class ScopeState : public core::Timer {
   // Makes a structure's figures exact.
   void settle(Structure& structure, Millis now);
   // Settles structures until the scope's figures are exact, or its bytes are at most `bytes`.
-  void settle(Millis now, std::int64_t bytes = -1);
+  // False if that takes more than `most` of them, unless that is 0.
+  bool settle(Millis now, std::int64_t bytes, std::size_t most);
   // Returns the hidden items that are due, in every shard of a queue that is not flushed.
   void return_hidden(Structure& queue, Millis now);
   void expire_once(Millis now, core::Budget& budget);

@@ -38,10 +38,13 @@ void ScopeState::settle(Structure& structure, Millis now) {
   reschedule(structure);
 }
 
-void ScopeState::settle(Millis now, std::int64_t bytes) {
-  while (expiries_.due() <= now && live_.bytes > bytes && live_.items > 0) {
+bool ScopeState::settle(Millis now, std::int64_t bytes, std::size_t most) {
+  for (std::size_t settled = 0; expiries_.due() <= now && live_.bytes > bytes && live_.items > 0;
+       ++settled) {
+    if (settled == most && most != 0) return false;
     settle(expiries_[0], now);
   }
+  return true;
 }
 
 void ScopeState::expire_once(Millis now, core::Budget& budget) {

@@ -14,6 +14,8 @@ using engine::Operation;
 using engine::OwnedResult;
 using engine::Verb;
 
+constexpr std::uint32_t kStructuresAtATime = 2048;
+
 Task<OwnedResult> run_alone(Backend& backend, const Operation& op) {
   std::vector<OwnedResult> results = co_await run_owned(backend, std::vector<Operation>(1, op));
   co_return std::move(results.front());
@@ -52,13 +54,20 @@ Task<OwnedResult> merge(Parts& parts, const Command& command) {
 
 Millis Router::tick() {
   run_lone_commands();
-  while (!sleepers_.empty() && sleepers_.begin()->first <= clock_.now()) {
-    sleepers_.extract(sleepers_.begin()).mapped()->fire();
-  }
+  wake_sleepers();
   Millis due = backend_.maintain();
   while (waits_.tick()) due = backend_.maintain();
   if (!sleepers_.empty()) due = std::min(due, sleepers_.begin()->first);
   return std::min(due, waits_.next_due());
+}
+
+void Router::wake_sleepers() {
+  if (sleepers_.empty()) return;
+  // Read once, or two that work for longer than they sleep would never let the turn end.
+  const Millis now = clock_.now();
+  while (!sleepers_.empty() && sleepers_.begin()->first <= now) {
+    sleepers_.extract(sleepers_.begin()).mapped()->fire();
+  }
 }
 
 Task<> Router::sleep(Millis delay) {
@@ -72,6 +81,9 @@ Task<OwnedResult> Router::call(Command command) {
     co_return OwnedResult(engine::Result{.status = command.refusal, .text = command.message});
   }
   if (command.op.verb == Verb::Structures) co_return co_await list_structures(command.op);
+  if (command.op.verb == Verb::Usage || command.op.verb == Verb::Scopes) {
+    co_return co_await measure(command.op);
+  }
   for (;;) {
     Task<OwnedResult> attempt =
         placement_.place(command.op) ? run_alone(backend_, command.op) : call_over_pieces(command);
@@ -100,6 +112,16 @@ Task<OwnedResult> Router::list_structures(Operation op) {
   if (is_failure(page.status)) co_return std::move(page);
   const std::string next = to_hex(page.text);
   co_return OwnedResult(engine::Result{.text = next, .structures = page.structures});
+}
+
+// Very many structures may have expired at once. Others are served while those are counted out.
+Task<OwnedResult> Router::measure(Operation op) {
+  op.count = kStructuresAtATime;
+  for (;;) {
+    OwnedResult result = co_await run_alone(backend_, op);
+    if (result.done || is_failure(result.status)) co_return std::move(result);
+    co_await sleep(1);
+  }
 }
 
 Task<OwnedResult> Router::begin_wait(const Command& read) {

@@ -53,8 +53,10 @@ class Router {
  private:
   friend class Pipeline;
 
+  void wake_sleepers();
   Task<engine::OwnedResult> call_over_pieces(const command::Command& command);
   Task<engine::OwnedResult> list_structures(engine::Operation op);
+  Task<engine::OwnedResult> measure(engine::Operation op);
   // The first try of a read that may wait, which must not overtake older waiters.
   Task<engine::OwnedResult> begin_wait(const command::Command& read);
 

@@ -105,6 +105,22 @@ TEST_P(Units, HousekeepingReplaysAndRefusalsAreFree) {
 
 using Quotas = RigTest;
 
+TEST_P(Quotas, OthersAreServedWhileVeryManyExpiredStructuresAreCountedOut) {
+  a("HM.SET stays k 123");
+  std::vector<std::string> sets;
+  while (sets.size() < 5000) sets.push_back(fmt::format("HM.SET m{} k 1 TTL 1", sets.size()));
+  a.start(sets);
+  rig.settle();
+  rig.clock.advance(kSecond);
+
+  a.start({"MS.BUDGET"});
+  EXPECT_EQ(b("HM.GET stays k"), "123");
+  EXPECT_TRUE(a.busy());
+  for (int turn = 0; turn < 3; ++turn) rig.advance(1);
+  ASSERT_FALSE(a.busy());
+  EXPECT_NE(a.last().text.find(R"("memoryUsed":3,)"), std::string::npos) << a.last().text;
+}
+
 TEST_P(Quotas, ThePresetsHaveTheirFigures) {
   const engine::ScopeId live{Rig::kUniverse, engine::Scope::Live};
   EXPECT_EQ(a("MS.BUDGET"),

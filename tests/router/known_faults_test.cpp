@@ -84,6 +84,25 @@ TEST_P(KnownFaults, AWaiterWakesForAReturningItem) {
   EXPECT_EQ(b.items(), "[[x,1,0,2]]");
 }
 
+Task<> work_in_slices(Rig& rig, int& slices) {
+  for (int left = 5; left > 0; --left) {
+    co_await rig.router.sleep(1);
+    rig.clock.advance(2);
+    ++slices;
+  }
+}
+
+TEST_P(KnownFaults, JobsThatWorkLongerThanTheySleepLetEachTurnEnd) {
+  int slices = 0;
+  const Task<> one = work_in_slices(rig, slices);
+  const Task<> other = work_in_slices(rig, slices);
+  for (int turn = 1; turn <= 5; ++turn) {
+    rig.clock.advance(1);
+    rig.router.tick();
+    EXPECT_EQ(slices, 2 * turn);
+  }
+}
+
 TEST_P(KnownFaults, ADeadLongPollSwallowsNothing) {
   a("Q.READ q 1 WAIT 20");
   a.session.close();

@@ -60,9 +60,10 @@ OwnedResult merge_over_nodes(const engine::Operation& op, std::span<const OwnedR
   if (failed != results.end()) return OwnedResult(static_cast<const engine::Result&>(*failed));
   if (op.verb == engine::Verb::Structures) return merge_structures(std::max(op.count, 1U), results);
 
-  engine::Result sum{.replayed = true};
+  engine::Result sum{.done = true, .replayed = true};
   std::set<engine::ScopeId> scopes;
   for (const OwnedResult& result : results) {
+    sum.done &= result.done;
     sum.replayed &= result.replayed;
     sum.count += result.count;
     sum.bytes += result.bytes;

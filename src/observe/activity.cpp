@@ -4,6 +4,8 @@
 #include <functional>
 #include <tuple>
 
+#include "core/hash.h"
+
 namespace mayfly::observe {
 namespace {
 
@@ -39,22 +41,6 @@ void merge(Use& use, const Use& more) {
 
 }  // namespace
 
-void Counts::add(const Counts& more) {
-  samples += more.samples;
-  requests += more.requests;
-  units += more.units;
-  write_units += more.write_units;
-  failures += more.failures;
-  polls += more.polls;
-  empty_polls += more.empty_polls;
-  taken += more.taken;
-  settled += more.settled;
-  updates += more.updates;
-  conflicts += more.conflicts;
-  stores += more.stores;
-  long_stores += more.long_stores;
-}
-
 void Activity::add(const Activity& more) {
   ActivityTable table;
   table.add(*this);
@@ -70,27 +56,26 @@ void Activity::add(const Activity& more) {
 
 Use& ActivityTable::find(Table& table, engine::Kind kind, std::string_view name,
                          std::string_view key) {
-  // No UTF-8 text holds the byte 0xFF.
-  id_.assign(1, static_cast<char>(kind)).append(name).append(1, '\xFF').append(key);
-  if (const auto found = table.find(id_); found != table.end()) return found->second;
+  const auto id = core::hash_of(key, core::hash_of(name, static_cast<std::uint64_t>(kind)));
+  if (const auto found = table.find(id); found != table.end()) return found->second;
 
   if (table.size() >= kMostEntries) {
     Table kept(kMostEntries);
     for (const auto entry : heaviest(table, kMostEntries / 8)) kept.insert(table.extract(entry));
     table = std::move(kept);
   }
-  return table[id_] = {.structure = {kind, std::string(name)}, .key = std::string(key)};
+  return table[id] = {.structure = {kind, std::string(name)}, .key = std::string(key)};
 }
 
 void ActivityTable::add(const Sample& sample) {
   Use& whole = find(structures_, sample.kind, sample.name, {});
-  whole.counts.add(sample.counts);
+  whole.counts.add(sample.counts, sample.weight);
   if (sample.value_bytes > whole.largest_value) {
     whole.largest_value = sample.value_bytes;
     whole.key = sample.key;
   }
   if (sample.key.empty()) return;
-  find(keys_, sample.kind, sample.name, sample.key).counts.add(sample.counts);
+  find(keys_, sample.kind, sample.name, sample.key).counts.add(sample.counts, sample.weight);
 }
 
 void ActivityTable::add(const Activity& activity) {

@@ -12,7 +12,8 @@
 namespace mayfly::observe {
 
 // Counts that are exact in a quiet scope, and estimated from samples in a busy one.
-struct Counts {
+template <class Number>
+struct CountsOf {
   static void fields(auto& self, auto field) {
     field("samples", self.samples);
     field("requests", self.requests);
@@ -28,32 +29,51 @@ struct Counts {
     field("stores", self.stores);
     field("longStores", self.long_stores);
   }
-  void add(const Counts& more);
+  // `more` stands for `weight` times as many requests.
+  void add(const auto& more, Number weight = 1) {
+    samples += more.samples;
+    requests += weight * more.requests;
+    units += weight * more.units;
+    write_units += weight * more.write_units;
+    failures += weight * more.failures;
+    polls += weight * more.polls;
+    empty_polls += weight * more.empty_polls;
+    taken += weight * more.taken;
+    settled += weight * more.settled;
+    updates += weight * more.updates;
+    conflicts += weight * more.conflicts;
+    stores += weight * more.stores;
+    long_stores += weight * more.long_stores;
+  }
   // One sample that stands for thousands of requests says nothing about its own key.
   bool reliable() const { return samples == requests || samples >= 20; }
 
-  std::int64_t samples = 0;
-  std::int64_t requests = 0;
-  std::int64_t units = 0;
-  std::int64_t write_units = 0;
-  std::int64_t failures = 0;
-  std::int64_t polls = 0;  // queue reads that do not wait
-  std::int64_t empty_polls = 0;
-  std::int64_t taken = 0;    // queue items that reads hid
-  std::int64_t settled = 0;  // queue items removed, released or cancelled
-  std::int64_t updates = 0;  // compare-and-sets
-  std::int64_t conflicts = 0;
-  std::int64_t stores = 0;       // values written with a TTL
-  std::int64_t long_stores = 0;  // with one over a day
+  Number samples = 0;
+  Number requests = 0;
+  Number units = 0;
+  Number write_units = 0;
+  Number failures = 0;
+  Number polls = 0;  // queue reads that do not wait
+  Number empty_polls = 0;
+  Number taken = 0;    // queue items that reads hid
+  Number settled = 0;  // queue items removed, released or cancelled
+  Number updates = 0;  // compare-and-sets
+  Number conflicts = 0;
+  Number stores = 0;       // values written with a TTL
+  Number long_stores = 0;  // with one over a day
 };
+using Counts = CountsOf<std::int64_t>;
+// Of one command. Thousands are kept in each second.
+using SmallCounts = CountsOf<std::uint16_t>;
 
-// One command, standing for `counts.requests` of them.
+// One command, standing for `weight` of them.
 struct Sample {
   engine::Kind kind;
+  SmallCounts counts;
+  std::uint32_t value_bytes;
   std::string_view name;
   std::string_view key;  // empty in a queue, and for commands on a whole structure
-  std::int64_t value_bytes;
-  Counts counts;
+  std::int64_t weight;
 };
 
 // How a structure, or one key of it, was used.
@@ -100,13 +120,12 @@ class ActivityTable {
   Activity busiest() const;
 
  private:
-  using Table = std::unordered_map<std::string, Use>;
+  using Table = std::unordered_map<std::uint64_t, Use>;  // by a hash of kind, name and key
 
-  Use& find(Table& table, engine::Kind kind, std::string_view name, std::string_view key);
+  static Use& find(Table& table, engine::Kind kind, std::string_view name, std::string_view key);
 
   Table structures_;
   Table keys_;
-  std::string id_;
 };
 
 }  // namespace mayfly::observe

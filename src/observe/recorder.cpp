@@ -45,27 +45,31 @@ std::string message_of(const command::Command& command, const engine::Result& re
   return message;
 }
 
-Counts counts_of(const command::Command& command, const engine::Result& result,
-                 std::int64_t weight) {
+std::uint16_t small(std::int64_t count) {
+  return static_cast<std::uint16_t>(std::min<std::int64_t>(count, UINT16_MAX));
+}
+
+SmallCounts counts_of(const command::Command& command, const engine::Result& result,
+                      std::int64_t times) {
   const engine::Operation& op = command.op;
-  Counts counts{.samples = 1, .requests = weight, .units = weight * result.units};
+  SmallCounts counts{.samples = small(times), .requests = 1, .units = small(result.units)};
   if (command::writes(*command.spec)) counts.write_units = counts.units;
-  if (is_failure(result.status)) counts.failures = weight;
+  if (is_failure(result.status)) counts.failures = 1;
   if (result.replayed) return counts;
 
   if (op.verb == Verb::Read && !is_failure(result.status)) {
-    if (command.wait == 0) counts.polls = weight;
+    if (command.wait == 0) counts.polls = 1;
     if (result.items.empty()) counts.empty_polls = counts.polls;
-    if (op.hide > 0) counts.taken = weight * std::ssize(result.items);
+    if (op.hide > 0) counts.taken = small(std::ssize(result.items));
   } else if (op.verb == Verb::Remove || op.verb == Verb::Release || op.verb == Verb::Cancel) {
-    counts.settled = weight * result.count;
+    counts.settled = small(result.count);
   } else if (op.verb == Verb::CompareSet || op.verb == Verb::MultiCompareSet) {
-    counts.updates = weight;
-    if (result.status == Status::DataUpdateConflict) counts.conflicts = weight;
+    counts.updates = 1;
+    if (result.status == Status::DataUpdateConflict) counts.conflicts = 1;
   }
   if (!op.value.empty() && op.ttl != engine::kKeepTtl) {
-    counts.stores = weight;
-    if (op.ttl > kDay) counts.long_stores = weight;
+    counts.stores = 1;
+    if (op.ttl > kDay) counts.long_stores = 1;
   }
   return counts;
 }
@@ -173,14 +177,13 @@ Tally& Recorder::open(engine::ScopeId scope) {
 
   const engine::Operation& op = command.op;
   if (command.refusal != Status::Success || op.piece.name.empty()) return;
-  Counts counts = counts_of(command, result, weight * times);
-  counts.samples = times;
   const bool keyed = op.piece.kind != engine::Kind::Queue;
   tally.samples.push_back({.kind = op.piece.kind,
+                           .counts = counts_of(command, result, times),
+                           .value_bytes = static_cast<std::uint32_t>(op.value.size()),
                            .name = tally.sample_texts.keep(op.piece.name),
                            .key = keyed ? tally.sample_texts.keep(op.key) : std::string_view(),
-                           .value_bytes = std::ssize(op.value),
-                           .counts = counts});
+                           .weight = weight * times});
 }
 
 [[gnu::noinline]] void Recorder::report(Tally& tally, const policy::Caller& caller,

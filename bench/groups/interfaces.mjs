@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { join } from "node:path";
 import { fill, VALUE } from "../lib/load.mjs";
-import { addRow, LEVEL, race, seriesOf, timed } from "../lib/measure.mjs";
+import { addRow, CPU_ROUNDS, LEVEL, race, seriesOf, timed } from "../lib/measure.mjs";
 import { options, program, ROOT, wanted } from "../lib/options.mjs";
 import { hashMap, sortedMap } from "../lib/recipes.mjs";
 import {
@@ -50,8 +50,10 @@ async function sdk(server) {
     if (!wanted(`C++ SDK: ${name}`)) continue;
     const words = [work, server.port, BRIEF.items, BRIEF.seconds, VALUE, together].map(String);
     const env = { MAYFLY_KEY: server.key };
-    const series = await seriesOf([server], () =>
-      Number(execFileSync(program("bench-sdk"), words, { env })),
+    const series = await seriesOf(
+      [server],
+      () => Number(execFileSync(program("bench-sdk"), words, { env })),
+      CPU_ROUNDS,
     );
     addRow(`C++ SDK: ${name}`, "µs", series, "figure", most ? { most } : undefined);
   }

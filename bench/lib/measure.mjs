@@ -22,6 +22,9 @@ import { record } from "./report.mjs";
 
 export const CPU = "µs CPU";
 
+/** A shared machine changes pace from one second to the next, so these rounds are short and many. */
+export const CPU_ROUNDS = 2 * options.rounds + 1;
+
 /** "No peer is ahead by more than noise." */
 export const LEVEL = { least: 0.9 };
 
@@ -53,8 +56,8 @@ export async function alternate(contenders, measure, rounds = options.rounds) {
  * @param {Server[]} servers @param {(server: Server) => number | Promise<number>} measure
  * @returns {Promise<Series[]>}
  */
-export async function seriesOf(servers, measure) {
-  const rounds = await alternate(servers, measure);
+export async function seriesOf(servers, measure, count = options.rounds) {
+  const rounds = await alternate(servers, measure, count);
   return servers.map((server, index) => ({ label: server.kind, rounds: rounds[index] }));
 }
 
@@ -72,11 +75,10 @@ export async function cpuSeries(contenders, latency = false) {
     await once(process.stdin.resume(), "data");
     process.stdin.pause();
   }
-  // A shared machine changes pace from one second to the next, so rounds are short and many.
   const full = await alternate(
     contenders,
     ({ server, job }) => profiledLoad(server, job),
-    2 * options.rounds + 1,
+    CPU_ROUNDS,
   );
   const reached = contenders.map(({ per = 1 }, i) => median(full[i].map(throughput)) * per);
   const rate = Number((Math.min(...reached) / 2).toPrecision(2));

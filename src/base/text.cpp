@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
 
 #include "base/utf8.h"
 
@@ -24,21 +23,6 @@ std::size_t character_size(std::string_view text) {
 
 bool has_control_character(std::string_view text) {
   return std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c == 0x7F; });
-}
-
-bool is_ascii(std::string_view text) {
-  std::uint64_t all_bits = 0;
-  if (text.size() < sizeof all_bits) {
-    for (const char byte : text) all_bits |= static_cast<unsigned char>(byte);
-  } else {
-    // The last word may overlap the one before it.
-    std::memcpy(&all_bits, text.end() - sizeof all_bits, sizeof all_bits);
-    for (std::uint64_t word = 0; text.size() > sizeof word; text.remove_prefix(sizeof word)) {
-      std::memcpy(&word, text.data(), sizeof word);
-      all_bits |= word;
-    }
-  }
-  return (all_bits & 0x8080'8080'8080'8080) == 0;
 }
 
 std::optional<std::size_t> count_characters(std::string_view text) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,7 +12,21 @@ namespace mayfly {
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool has_control_character(std::string_view text);
-bool is_ascii(std::string_view text);
+
+inline bool is_ascii(std::string_view text) {
+  std::uint64_t all_bits = 0;
+  if (text.size() < sizeof all_bits) {
+    for (const char byte : text) all_bits |= static_cast<unsigned char>(byte);
+  } else {
+    // The last word may overlap the one before it.
+    std::memcpy(&all_bits, text.end() - sizeof all_bits, sizeof all_bits);
+    for (std::uint64_t word = 0; text.size() > sizeof word; text.remove_prefix(sizeof word)) {
+      std::memcpy(&word, text.data(), sizeof word);
+      all_bits |= word;
+    }
+  }
+  return (all_bits & 0x8080'8080'8080'8080) == 0;
+}
 
 // Code points in `text`, or nothing if it is not valid UTF-8.
 std::optional<std::size_t> count_characters(std::string_view text);

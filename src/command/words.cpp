@@ -24,13 +24,6 @@ bool Words::refuse(std::string_view what, std::string_view rule) {
   return refuse(fmt::format("{} {}", what, rule));
 }
 
-bool Words::next(std::string_view what, std::string_view& out) {
-  if (words_.empty()) return refuse(what, "is missing");
-  out = words_.front();
-  words_ = words_.subspan(1);
-  return true;
-}
-
 bool Words::next_json(std::string_view what, std::string_view& out) {
   if (!next(what, out)) return false;
   if (dialect_ != Dialect::Text) return true;
@@ -38,21 +31,17 @@ bool Words::next_json(std::string_view what, std::string_view& out) {
   return problem.empty() || refuse(fmt::format("{} is not valid JSON: {}", what, problem));
 }
 
-bool Words::text(std::string_view what, std::string_view& out) {
-  if (!next(what, out)) return false;
-  if (dialect_ != Dialect::Json) return true;
-  if (const auto decoded = json::read_string(out, arena_)) {
-    out = *decoded;
+bool Words::decode(std::string_view what, std::string_view& word) {
+  if (const auto decoded = json::read_string(word, arena_)) {
+    word = *decoded;
     return true;
   }
   // User ids and etags are often sent as numbers.
-  return read_unsigned(out) || refuse(what, "must be a string");
+  return read_unsigned(word) || refuse(what, "must be a string");
 }
 
-bool Words::check_name(std::string_view what, std::string_view name) {
-  if (!name.empty() && name.size() <= kMaxCharacters && is_ascii(name)) [[likely]] {
-    return true;
-  }
+// Kept out of name(), whose usual case then needs no stack frame.
+[[gnu::noinline]] bool Words::check_name(std::string_view what, std::string_view name) {
   const auto characters = count_characters(name);
   if (!characters) return refuse(what, "must be valid UTF-8");
   return (*characters >= 1 && *characters <= kMaxCharacters) ||
@@ -60,7 +49,8 @@ bool Words::check_name(std::string_view what, std::string_view name) {
 }
 
 bool Words::name(std::string_view what, std::string_view& out) {
-  return text(what, out) && check_name(what, out);
+  if (!text(what, out)) return false;
+  return (!out.empty() && out.size() <= kMaxCharacters && is_ascii(out)) || check_name(what, out);
 }
 
 bool Words::either(std::string_view what, std::string_view first, std::string_view second,

@@ -21,7 +21,9 @@ class Words {
   Command& command() const { return command_; }
   engine::Operation& op() const { return command_.op; }
 
-  bool text(std::string_view what, std::string_view& out);
+  bool text(std::string_view what, std::string_view& out) {
+    return next(what, out) && (dialect_ != Dialect::Json || decode(what, out));
+  }
   // 1 to 128 characters.
   bool name(std::string_view what, std::string_view& out);
   // One of two keywords; `out` says whether it was the second.
@@ -36,12 +38,18 @@ class Words {
   bool sort_key(core::SortKey& out);
   bool bound(std::string_view what, const core::Bound*& out);
 
-  bool refuse(std::string_view message, Status status = Status::InvalidRequest);
+  [[gnu::cold]] bool refuse(std::string_view message, Status status = Status::InvalidRequest);
   // Refuses with "<what> <rule>".
-  bool refuse(std::string_view what, std::string_view rule);
+  [[gnu::cold]] bool refuse(std::string_view what, std::string_view rule);
 
  private:
-  bool next(std::string_view what, std::string_view& out);
+  bool next(std::string_view what, std::string_view& out) {
+    if (words_.empty()) return refuse(what, "is missing");
+    out = words_.front();
+    words_ = words_.subspan(1);
+    return true;
+  }
+  bool decode(std::string_view what, std::string_view& word);
   bool next_json(std::string_view what, std::string_view& out);
   bool check_name(std::string_view what, std::string_view name);
   bool to_millis(std::string_view what, double seconds, Status out_of_range, Millis& out);

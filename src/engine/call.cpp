@@ -18,7 +18,8 @@ std::int64_t bytes_brought_by(const Operation& op) {
 
 }  // namespace
 
-Call::Call(Workspace& space, const Operation& op, const Hint& hint, Millis now)
+[[gnu::always_inline]] inline Call::Call(Workspace& space, const Operation& op, const Hint& hint,
+                                         Millis now)
     : space_(space),
       context_(space.scopes.commons.context),
       op_(op),
@@ -60,7 +61,7 @@ void Call::free_what_is_due(Workspace& space, const Operation& op, ScopeState& s
   if (scope.live().bytes > roomy) scope.settle(now, roomy, 0);
 }
 
-void Call::serve() {
+[[gnu::always_inline]] inline void Call::serve() {
   const bool is_first = op_.piece.index == 0 && op_.piece.kind != Kind::HashMap;
   if (is_first && !traits_.housekeeping && op_.shards != piece_.shards()) {
     result_.redirect = piece_.shards();

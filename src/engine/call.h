@@ -49,8 +49,8 @@ class Call {
     return (growth.items <= 0 && growth.bytes <= 0) || may_grow(growth);
   }
   bool may_grow(core::Tally growth);
-  bool refuse(Status status, std::string message);
-  bool throttle(Status status, std::string_view figures, Millis wait);
+  [[gnu::cold]] bool refuse(Status status, std::string message);
+  [[gnu::cold]] bool throttle(Status status, std::string_view figures, Millis wait);
   void refuse_verb() { refuse(Status::InvalidRequest, "this kind of structure cannot do that"); }
 
   // call_maps.cpp

@@ -28,8 +28,19 @@ namespace detail {
 inline bool is_line_end(const char* at) { return at[0] == '\r' && at[1] == '\n'; }
 
 // Reads the digits and line end at `at`, and moves past them if they are Complete.
-inline Frame::State read_length(const char*& at, const char* end, std::size_t& length) {
+[[gnu::always_inline]] inline Frame::State read_length(const char*& at, const char* end,
+                                                       std::size_t& length) {
   constexpr std::ptrdiff_t kMostDigits = 18;
+  const auto digit = [at](int place) { return static_cast<unsigned char>(at[place] - '0'); };
+  // Nearly all have one or two digits.
+  if (end - at >= 4 && digit(0) < 10) [[likely]] {
+    const bool two = digit(1) < 10;
+    if (is_line_end(at + (two ? 2 : 1))) {
+      length = two ? digit(0) * 10U + digit(1) : digit(0);
+      at += two ? 4 : 3;
+      return Frame::State::Complete;
+    }
+  }
   const char* next = at;
   length = 0;
   for (; next != end && *next >= '0' && *next <= '9'; ++next) {
